@@ -1,0 +1,1 @@
+"""Arrays in, tables out. Nothing here reads a file or imports Dagster."""
