@@ -1,0 +1,67 @@
+"""Intervals that treat the gene, not the variant, as the independent unit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vepcal_assets.stats.inputs import Floats, Ints
+
+MIN_CLASS_SIZE = 10
+
+
+def as_genes(genes: ArrayLike | None, size: int) -> Ints:
+    """Gene codes as int64, with -1 for an unknown gene. Without any, all are unknown."""
+    codes = np.full(size, -1) if genes is None else np.asarray(genes)
+    if codes.shape != (size,) or (size and (codes.dtype.kind not in "iu" or codes.min() < -1)):
+        raise ValueError(
+            "genes must hold one integer code per variant, as from pandas.factorize, with -1 where unknown."
+        )
+    return codes.astype(np.int64, copy=False)
+
+
+def cluster_codes(genes: Ints) -> Ints:
+    """Each variant's cluster: its gene, or one of its own where the gene is unknown."""
+    unknown = genes < 0
+    return np.where(unknown, genes.max(initial=-1) + np.cumsum(unknown), genes) if unknown.any() else genes
+
+
+def margin_of_error(influences: Sequence[Floats], clusters: Sequence[Ints]) -> float:
+    """Half the width of a 95% interval, from each variant's first-order effect on the estimate.
+
+    Each argument has one array per class. The variance is Obuchowski's (1997), with each gene's total
+    scaled up to the effect of deleting that gene (a one-step jackknife), and is never taken below the
+    variance of independent variants. The t quantile counts genes by their weight. Variants that are all in
+    one gene are taken as independent. NaN where the data cannot show the spread.
+    """
+    from scipy.special import stdtrit  # slow to import
+
+    sizes = [len(influence) for influence in influences]
+    if min(sizes) < MIN_CLASS_SIZE:
+        return np.nan
+    variance = sum(
+        _sum_of_squares(influence) * len(influence) / (len(influence) - 1) for influence in influences
+    )
+    count = max(int(codes.max()) for codes in clusters) + 1
+    shares = [np.bincount(codes, minlength=count) / len(codes) for codes in clusters]
+    weights = (shares[0] + shares[1]) / 2
+    if weights.max() == 1:
+        effective_count = 4 / (1 / sizes[0] + 1 / sizes[1])
+    elif max(share.max() for share in shares) == 1:
+        return np.nan  # one gene holds a whole class, so nothing shows how that class varies between genes
+    else:
+        deletions = [
+            np.bincount(codes, influence, count) / (1 - share)
+            for codes, influence, share in zip(clusters, influences, shares, strict=True)
+        ]
+        effective_count = 1 / _sum_of_squares(weights)
+        jackknife = _sum_of_squares(deletions[0] + deletions[1]) * (1 - 1 / max(effective_count, 2))
+        variance = max(variance, jackknife)
+    if variance < 1e-24:  # zero, but for rounding
+        return np.nan
+    return float(stdtrit(max(effective_count - 1, 1), 0.975) * np.sqrt(variance))
+
+
+def _sum_of_squares(values: Floats) -> float:
+    # Not np.dot: its threads cost more than they save at this size.
+    return float(np.einsum("i,i->", values, values))
