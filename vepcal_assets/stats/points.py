@@ -1,0 +1,117 @@
+"""ACMG/AMP evidence points: the ratio that each level needs, and the scores that earn it."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction, Floats, as_scores, ratio, scored, sign
+from vepcal_assets.stats.intervals import exact_interval, likelihood_ratio
+
+LEVELS = (1, 2, 3, 4, 8, -1, -2, -3, -4, -8)
+TAIL = 0.05  # every bound on evidence is one-sided at 95%
+
+Thresholds = Mapping[int, float | None]
+
+# For each class, the fewest points that its combining rules allow and the posterior that they must reach:
+# pathogenic 0.99, likely pathogenic 0.90, likely benign 0.10 and benign 0.01, once rounded to three decimals.
+_COMBINING_RULES = {10: 0.9895, 6: 0.8995, -2: 0.1005, -8: 0.0105}
+
+
+def evidence_constant(prior: float = CLINGEN_PRIOR) -> int:
+    """The likelihood ratio of 8 points: the least integer with which every combining rule holds.
+
+    >>> evidence_constant(0.0441)
+    1124
+    """
+    if not 1e-6 <= prior < 0.9:
+        raise ValueError(
+            f"prior must be at least 0.000001 and below 0.9, where a variant is likely pathogenic without "
+            f"any evidence, not {prior!r}. ClinGen uses {CLINGEN_PRIOR}."
+        )
+    odds = prior / (1 - prior)
+    return math.ceil(max((p / (1 - p) / odds) ** (8 / points) for points, p in _COMBINING_RULES.items()))
+
+
+def required_ratio(points: int, prior: float = CLINGEN_PRIOR) -> float:
+    """The likelihood ratio that signed points stand for: a floor for PP3, a ceiling below 1 for BP4."""
+    return math.pow(evidence_constant(prior), points / 8)
+
+
+def evidence_points(scores: ArrayLike, thresholds: Thresholds, *, damaging: Direction) -> Floats:
+    """Each score's signed points: the strongest level that it reaches, 0 for none, NaN without a score.
+
+    >>> evidence_points([0.29, 0.5, 0.773, None], {1: 0.644, 2: 0.773, -1: 0.29}, damaging="high")
+    array([-1.,  0.,  2., nan])
+    """
+    values = sign(damaging) * as_scores(scores)
+    points = np.where(np.isnan(values), np.nan, 0.0)
+    cuts = _oriented(thresholds, damaging)
+    for level in sorted(cuts, key=abs):
+        points[values >= cuts[level] if level > 0 else values <= cuts[level]] = level
+    return points
+
+
+def band_table(
+    scores: ArrayLike,
+    labels: ArrayLike,
+    thresholds: Thresholds,
+    *,
+    damaging: Direction,
+    prior: float = CLINGEN_PRIOR,
+) -> pd.DataFrame:
+    """Whether the variants that get each level carry its ratio. A row per threshold that is not None."""
+    values, pathogenic = scored(scores, labels)
+    points = evidence_points(values, thresholds, damaging=damaging)
+    classes = points[pathogenic], points[~pathogenic]
+    rows = []
+    for level in _oriented(thresholds, damaging):
+        n_pathogenic, n_benign = (int(np.count_nonzero(awarded == level)) for awarded in classes)
+        band = judge_band(
+            level, n_pathogenic, n_benign, totals=(classes[0].size, classes[1].size), prior=prior
+        )
+        rows.append({"points": level, "threshold": thresholds[level], **band})
+    counts = ["n_pathogenic", "n_benign"]
+    ratios = ["likelihood_ratio", "ratio_low", "ratio_high", "required_ratio"]
+    return pd.DataFrame(rows, columns=["points", "threshold", *counts, *ratios, "verdict"])
+
+
+def judge_band(
+    points: int, n_pathogenic: int, n_benign: int, *, totals: tuple[int, int], prior: float
+) -> dict[str, float | str]:
+    """One band's likelihood ratio, exact bounds and verdict. `totals` is the cohort's (pathogenic, benign)."""
+    size = n_pathogenic + n_benign
+    fractions = [ratio(n_pathogenic, size), *exact_interval(n_pathogenic, size, tail=TAIL)]
+    estimate, low, high = likelihood_ratio(fractions, *totals).tolist()
+    if 0 in totals:
+        estimate = low = high = math.nan
+    required = required_ratio(points, prior)
+    if points > 0:
+        holds, contradicted = low >= required, high < required
+    else:
+        holds, contradicted = high <= required, low > required
+    return {
+        "n_pathogenic": n_pathogenic,
+        "n_benign": n_benign,
+        "likelihood_ratio": estimate,
+        "ratio_low": low,
+        "ratio_high": high,
+        "required_ratio": required,
+        "verdict": "holds" if holds else "contradicted" if contradicted else "inconclusive",
+    }
+
+
+def _oriented(thresholds: Thresholds, damaging: Direction) -> dict[int, float]:
+    """The given thresholds in the order of LEVELS, on a scale where higher is more damaging."""
+    if unknown := [level for level in thresholds if level not in LEVELS]:
+        raise ValueError(f"thresholds must be keyed by points, one of {LEVELS}, not {unknown[0]!r}.")
+    cuts = {level: sign(damaging) * cut for level in LEVELS if (cut := thresholds.get(level)) is not None}
+    if not all(map(math.isfinite, cuts.values())):
+        raise ValueError("thresholds must be finite; use None for a level that is not reached.")
+    pathogenic = min((cut for level, cut in cuts.items() if level > 0), default=math.inf)
+    benign = max((cut for level, cut in cuts.items() if level < 0), default=-math.inf)
+    if pathogenic <= benign:
+        raise ValueError(f"The PP3 and BP4 thresholds overlap. Check that damaging={damaging!r} is right.")
+    return cuts
