@@ -73,7 +73,8 @@ def performance(
         estimate = low = high = np.nan
         if all(map(len, classes)):
             estimate, influences = statistic(ranks)
-            low, high = _logit_interval(estimate, margin_of_error(influences, clusters))
+            if all_ranks.any():  # constant scores rank nothing
+                low, high = _logit_interval(estimate, margin_of_error(influences, clusters))
         result |= {name: estimate, f"{name}_low": low, f"{name}_high": high}
     errors = _probability_errors(values, is_pathogenic, damaging) if probabilities else (np.nan, np.nan)
     return result | {"brier": errors[0], "calibration_error": errors[1]}
