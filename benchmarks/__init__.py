@@ -1,0 +1,1 @@
+"""Timings and simulations. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""From raw records to one labelled row per missense variant."""

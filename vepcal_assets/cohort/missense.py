@@ -1,0 +1,104 @@
+"""The missense rule: two different standard residues, and not the start codon."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vepcal_assets.files.cells import as_arrow, as_text, split_members
+from vepcal_assets.predictors import plain_name
+from vepcal_assets.stats.inputs import Ints
+
+# Of a variant's effects on several transcripts, the first in this order decides.
+EFFECTS = (
+    "stop_gained",
+    "stop_lost",
+    "start_lost",
+    "splice_site",
+    "missense",
+    "not_missense",
+    "unknown_effect",
+)
+STOP_GAINED, STOP_LOST, START_LOST, SPLICE_SITE, MISSENSE, NOT_MISSENSE, UNKNOWN_EFFECT = range(len(EFFECTS))
+
+_TERMS = {
+    plain_name(term): effect
+    for effect, terms in {
+        STOP_GAINED: ("stop_gained", "nonsense", "stopgain", "nonsense_mutation"),
+        STOP_LOST: ("stop_lost", "stoploss"),
+        # The last is how ClinVar spelled it for years.
+        START_LOST: ("start_lost", "startloss", "initiator_codon_variant", "initiatior_codon_variant"),
+        SPLICE_SITE: ("splice_donor_variant", "splice_acceptor_variant", "splice_site", "splicing"),
+        MISSENSE: ("missense_variant", "missense", "missense_mutation", "nonsynonymous SNV"),
+    }.items()
+    for term in terms
+}
+STANDARD_RESIDUES = "ARNDCQEGHILKMFPSTWYV"
+_THREE_LETTERS = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL"
+_RESIDUES = {
+    **dict(zip(_THREE_LETTERS.split(), STANDARD_RESIDUES, strict=True)),
+    **{residue: residue for residue in STANDARD_RESIDUES},
+    **dict.fromkeys(("TER", "X", "*"), "*"),
+}
+_RESIDUE = "|".join(map(re.escape, _RESIDUES))
+_SUBSTITUTION = (
+    rf"^(?:.*[: (])?(?:P\.)?\(?(?P<ref>{_RESIDUE})(?P<pos>\d+|/)(?P<alt>{_RESIDUE}|\?|EXT)(?:EXT.*)?\)*$"
+)
+
+
+def _substitutions(changes: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
+    """The one-letter residues and the position of each change that has them."""
+    ref, position, alt = pc.extract_regex(pc.ascii_upper(changes), _SUBSTITUTION).flatten()
+    names, letters = pa.array(list(_RESIDUES)), pa.array(list(_RESIDUES.values()))
+    return letters.take(pc.index_in(ref, names)), position, letters.take(pc.index_in(alt, names))
+
+
+def short_changes(changes: "pd.Series[Any]") -> "pd.Series[str]":
+    """Substitutions as "R28Q", whether given so, as "p.Arg28Gln" or as "Q96NU1:R28Q"; else missing."""
+    coded = pc.dictionary_encode(as_arrow(changes))
+    short = pc.binary_join_element_wise(*_substitutions(coded.dictionary), "")
+    return as_text(short.take(coded.indices), changes.index)
+
+
+def _by_protein_change(changes: pa.Array) -> Ints:
+    members, owners = split_members(changes, ";,|&")
+    ref, position, alt = _substitutions(members)
+
+    def true(test: pa.Array) -> Any:
+        return np.asarray(test.fill_null(False))
+
+    of_members = np.select(
+        [
+            true(members.is_null()),
+            true(pc.equal(ref, alt)),
+            true(pc.and_(pc.equal(ref, "M"), pc.equal(position, "1"))),
+            true(pc.equal(ref, "*")),
+            true(pc.equal(alt, "*")),
+            true(alt.is_valid()),
+        ],
+        [UNKNOWN_EFFECT, NOT_MISSENSE, START_LOST, STOP_LOST, STOP_GAINED, MISSENSE],
+        NOT_MISSENSE,
+    )
+    effects = np.full(len(changes), UNKNOWN_EFFECT)
+    np.minimum.at(effects, owners, of_members)
+    return effects
+
+
+def _by_consequence(consequences: pa.Array) -> Ints:
+    terms = (re.split(r"[,;&|]", consequence) for consequence in consequences.to_pylist())
+    return np.array(
+        [min(_TERMS.get(plain_name(term), NOT_MISSENSE) for term in row) for row in terms], np.int64
+    )
+
+
+def effects(consequences: "pd.Series[Any]", protein_changes: "pd.Series[Any]") -> Ints:
+    """Each row's position in `EFFECTS`. Where both columns speak, both must say missense."""
+    verdicts = []
+    for cells, judge in ((consequences, _by_consequence), (protein_changes, _by_protein_change)):
+        codes, distinct = pd.factorize(cells)
+        verdicts.append(np.append(judge(as_arrow(pd.Series(distinct))), UNKNOWN_EFFECT)[codes])
+    first, last = np.minimum(*verdicts), np.maximum(*verdicts)
+    return np.where((first == MISSENSE) & (last == NOT_MISSENSE), NOT_MISSENSE, first)

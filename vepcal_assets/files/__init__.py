@@ -1,0 +1,1 @@
+"""Reading the files that people save, and writing the ones that they open."""

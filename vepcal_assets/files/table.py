@@ -1,0 +1,273 @@
+"""The one reader of users' tables: delimited text (plain, gzip or zip), Parquet and xlsx."""
+
+import csv
+import re
+import zipfile
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from vepcal_assets import limits
+from vepcal_assets.errors import VepcalError, did_you_mean
+from vepcal_assets.files import streams
+from vepcal_assets.files.cells import tidy
+from vepcal_assets.predictors import plain_name
+from vepcal_assets.stats.inputs import Ints
+
+HEADER_SEARCH_ROWS = 1000
+DELIMITERS = "\t;,|"  # in order of preference, since a header of tabs may well hold a comma
+
+Block = tuple[Ints, list[pa.Array]]  # row numbers as a spreadsheet shows them, and an array per column
+
+
+@dataclass(frozen=True)
+class Table(ABC):
+    path: Path
+    columns: list[str]
+    header_row: int  # 0 where there is none
+
+    @abstractmethod
+    def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
+        """The untouched cells of the columns at these positions, a block of rows at a time."""
+
+    def find(self, names: Iterable[str], *, chosen: str | None = None, option: str) -> str | None:
+        """The column that the user chose, or else the one with any of these names, if there is one.
+
+        `option` says how the user can choose.
+        """
+        wanted = {plain_name(name) for name in ([chosen] if chosen else names)}
+        found = [column for column in self.columns if plain_name(column) in wanted]
+        if chosen in found:
+            found = [column for column in found if column == chosen]
+        if len(found) > 1:
+            remedy = f"Choose one with {option}" if len(set(found)) > 1 else "Rename one"
+            raise VepcalError(f"{self.path}: the columns {_listed(found)} are ambiguous. {remedy}.")
+        if chosen and not found:
+            raise self.lacks(f"column {chosen!r}", option, did_you_mean(chosen, self.columns))
+        return found[0] if found else None
+
+    def lacks(self, what: str, option: str, hint: str = "") -> VepcalError:
+        return VepcalError(
+            f"{self.path} has no {what}; its header, in row {self.header_row}, has {_listed(self.columns)}. "
+            f"Name the column with {option}.{hint}"
+        )
+
+    def batches(self, columns: Iterable[str]) -> Iterator[pd.DataFrame]:
+        """Trimmed cells with NaN for missing, indexed by row number, without blank rows."""
+        wanted = {name: self.columns.index(name) for name in columns}
+        # The outer columns tell a blank row from one that only lacks the wanted cells.
+        positions = sorted({0, *wanted.values(), len(self.columns) - 1})
+        with streams.explained(self.path):
+            for rows, arrays in self.blocks(positions):
+                cells = {position: tidy(array) for position, array in zip(positions, arrays, strict=True)}
+                filled = np.logical_or.reduce([np.asarray(array.is_valid()) for array in cells.values()])
+                frame = pd.DataFrame({name: cells[position].to_pandas() for name, position in wanted.items()})
+                frame.index = pd.Index(rows)
+                yield frame if filled.all() else frame[filled]
+
+    def read(self, columns: Iterable[str]) -> pd.DataFrame:
+        """All of `batches` at once."""
+        frames, count = [], 0
+        for frame in self.batches(columns):
+            frames.append(frame)
+            count += len(frame)
+            if count > limits.MAX_ROWS:
+                raise VepcalError(f"{self.path} has more than {limits.MAX_ROWS:,} rows, which is the limit.")
+        if not count:
+            raise VepcalError(f"{self.path} has no rows of data.")
+        return pd.concat(frames)
+
+
+@dataclass(frozen=True)
+class TextTable(Table):
+    delimiter: str
+    head: list[str]  # the lines down to and including the header, as saved
+
+    def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
+        names = [str(position) for position in range(len(self.columns))]
+        blank_rows: list[int] = []
+        ragged_rows: list[Any] = []
+
+        def on_ragged_row(row: Any) -> str:
+            if row.text.strip(f" {DELIMITERS}\x1a"):
+                ragged_rows.append(row)
+                return "error"
+            blank_rows.append(row.number)
+            return "skip"
+
+        try:
+            with streams.open_bytes(self.path) as stream:
+                reader = pyarrow.csv.open_csv(
+                    stream,
+                    pyarrow.csv.ReadOptions(
+                        skip_rows=len(self.head),
+                        column_names=names,
+                        block_size=limits.MAX_ROW_BYTES,
+                        use_threads=False,  # with threads, Arrow cannot number a bad row
+                    ),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=self.delimiter,
+                        newlines_in_values=True,
+                        ignore_empty_lines=False,
+                        invalid_row_handler=on_ragged_row,
+                    ),
+                    pyarrow.csv.ConvertOptions(
+                        column_types=dict.fromkeys(names, pa.string()),
+                        include_columns=[names[position] for position in positions],
+                    ),
+                )
+                next_row = len(self.head) + 1
+                for batch in reader:
+                    rows = np.arange(next_row, next_row + len(batch))
+                    next_row += len(batch)
+                    rows += np.searchsorted(np.array(blank_rows) - np.arange(len(blank_rows)), rows, "right")
+                    for position, cells in zip(positions, batch.columns, strict=True):
+                        self._refuse_runaway_cells(position, cells, rows)
+                    yield rows, batch.columns
+        except pa.ArrowInvalid:
+            if not ragged_rows:
+                raise
+            row = ragged_rows[0]
+            raise VepcalError(
+                f"{self.path}, row {row.number} has {row.actual_columns} cells where the header has "
+                f"{row.expected_columns}: {row.text[:80]!r}. Look for a cut-off file, a note among the rows, "
+                f"a stray quote, or an unquoted {self.delimiter!r} in a cell."
+            ) from None
+
+    def _refuse_runaway_cells(self, position: int, cells: pa.Array, rows: Ints) -> None:
+        """Arrow lets a stray quote swallow the rows after it without complaint."""
+        faults = {f"the cell is over the limit of {limits.MAX_CELL_BYTES:,} bytes": _too_long(cells)}
+        if re.search(rb"[\r\n]", memoryview(cells.buffers()[2] or b"")):
+            whole_row = rf"[\r\n]([^\r\n]*[{self.delimiter}]){{{min(len(self.columns) - 1, 1000)}}}"
+            faults["a quote is not closed. Remove it"] = pc.match_substring_regex(cells, whole_row)
+        for fault, found in reversed(faults.items()):
+            if (first := pc.index(found, True).as_py()) >= 0:
+                raise VepcalError(
+                    f"{self.path}, column {self.columns[position]!r}, row {rows[first]}: {fault}."
+                )
+
+
+@dataclass(frozen=True)
+class ParquetTable(Table):
+    def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
+        with pq.ParquetFile(self.path) as file:
+            names = [file.schema_arrow.names[position] for position in positions]
+            next_row = 1
+            for batch in file.iter_batches(batch_size=250_000, columns=names):
+                yield np.arange(next_row, next_row + len(batch)), [batch[name] for name in names]
+                next_row += len(batch)
+
+
+@dataclass(frozen=True)
+class SheetTable(Table):
+    sheet: str
+    rows: list[list[Any]]  # the whole sheet, as Python values
+
+    def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
+        body = self.rows[self.header_row :]
+        columns = [pa.array([_as_text(row[position]) for row in body], pa.string()) for position in positions]
+        yield np.arange(len(body)) + self.header_row + 1, columns
+
+
+def open_table(path: Path, names: Collection[str], *, header_optional: bool = False) -> Table:
+    """Opens a table whose header is the row that has the most of `names`, which passes over any title.
+
+    With `header_optional`, a file with none of them is a bare list, whose columns are named from "1".
+    """
+    wanted = {plain_name(name) for name in names}
+    with streams.explained(path):
+        start = streams.magic(path)
+        if start.startswith(streams.PARQUET):
+            table: Table = ParquetTable(path, [name.strip() for name in pq.read_schema(path).names], 0)
+        elif start.startswith(streams.ZIP) and _is_workbook(path):
+            table = _open_sheet(path, wanted, header_optional)
+        else:
+            table = _open_text(path, wanted, header_optional)
+    if len(table.columns) > limits.MAX_COLUMNS:
+        raise VepcalError(f"{path} has more than {limits.MAX_COLUMNS:,} columns, which is the limit.")
+    return table
+
+
+def _find_header(rows: Iterable[Sequence[str]], wanted: set[str]) -> tuple[int, int]:
+    """The header's index, and how many wanted names it has. Of equals, the first wins."""
+    matches = cache(lambda cell: plain_name(cell) in wanted)
+    # A lone cell, such as the title "REVEL", loses a tie to a row of several.
+    ranks = [(sum(map(matches, cells)), sum(map(bool, map(str.strip, cells))) > 1) for cells in rows]
+    return ranks.index(max(ranks)), max(ranks)[0]
+
+
+def _open_text(path: Path, wanted: set[str], header_optional: bool) -> TextTable:
+    lines = streams.first_lines(path, HEADER_SEARCH_ROWS)
+    if not "".join(lines).strip():
+        raise VepcalError(f"{path} is empty.")
+    index, matches = _find_header((re.split(f"[{DELIMITERS}]", line) for line in lines), wanted)
+    single_column = "\x1f"  # a delimiter that no text holds, so "0,75" stays one cell
+    if header_optional and not matches:
+        return TextTable(path, ["1"], 0, single_column, [])
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(DELIMITERS)
+    try:
+        delimiter = sniffer.sniff(lines[index][:4096], DELIMITERS).delimiter
+        reader = csv.reader(lines[index:], delimiter=delimiter, skipinitialspace=True)
+        header, height = next(reader), reader.line_num
+    except csv.Error:
+        delimiter, header, height = single_column, [lines[index].strip().strip('"')], 1
+    return TextTable(path, [name.strip() for name in header], index + 1, delimiter, lines[: index + height])
+
+
+def _is_workbook(path: Path) -> bool:
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            return False
+        if sum(member.file_size for member in archive.infolist()) > limits.MAX_WORKBOOK_BYTES:
+            raise VepcalError(f"{path} unpacks to over {limits.MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
+        return True
+
+
+def _open_sheet(path: Path, wanted: set[str], header_optional: bool) -> SheetTable:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names}
+    except CalamineError as error:
+        raise OSError(error) from None
+    headers = {
+        name: _find_header(([*map(_as_text, row)] for row in rows[:HEADER_SEARCH_ROWS]), wanted)
+        for name, rows in sheets.items()
+        if rows
+    }
+    if not headers:
+        raise VepcalError(f"{path} is empty.")
+    most = max(matches for _, matches in headers.values())
+    name, *rivals = (name for name, (_, matches) in headers.items() if matches == most)
+    if rivals:
+        raise VepcalError(
+            f"{path}: the sheets {_listed([name, *rivals])} are ambiguous. Save one on its own."
+        )
+    rows, index = sheets[name], headers[name][0]
+    if header_optional and not most:
+        return SheetTable(path, [str(n + 1) for n in range(len(rows[0]))], 0, name, rows)
+    return SheetTable(path, [_as_text(cell).strip() for cell in rows[index]], index + 1, name, rows)
+
+
+def _as_text(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _too_long(cells: pa.Array) -> pa.Array:
+    return pc.greater(pc.binary_length(cells), limits.MAX_CELL_BYTES)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:60]) for name in names[:30]) + (", ..." if len(names) > 30 else "")

@@ -1,0 +1,88 @@
+"""The catalogue of known predictors, and a predictor as one run sees it."""
+
+import re
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+def plain_name(name: str) -> str:
+    """A name without its case, punctuation or SnpSift prefix, for matching.
+
+    >>> plain_name(" GERP++_RS") == plain_name("dbNSFP_GERP___RS")
+    True
+    """
+    return re.sub(r"[\W_]+", "", name.casefold()).removeprefix("dbnsfp")
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Published(Frozen):
+    source: str
+    version: str  # the tool that the table was made for
+    thresholds: dict[int, float]  # points -> inclusive score
+
+
+class Entry(Frozen):
+    title: str
+    damaging: Literal["high", "low"]
+    range: tuple[float, float] | None = None  # true limits only; a score outside them is an error
+    aliases: tuple[str, ...] = ()  # other names for the entry in the settings
+    dbnsfp: str | None = None  # its column in dbNSFP
+    columns: tuple[str, ...] = ()  # other headers that can mean only this score
+    myvariant: str | None = None  # its field at MyVariant.info
+    step: float | None = None  # by which ClinGen's window grows
+    cutoffs: tuple[float, ...] = ()  # at which the calibration reports the pathogenic fraction
+    checks: dict[str, float] = {}  # bounds of the findings that the studies claim for it
+    published: tuple[Published, ...] = ()
+    terms: str = "See the predictor's own terms of use."
+    trained_on: str = "Not recorded."
+    date: str | None = None  # of publication, the latest that its training data can be
+    training_verified: bool = False  # against the authors' own account
+
+    @property
+    def headers(self) -> tuple[str, ...]:
+        """Every header that can mean only this score."""
+        return (self.dbnsfp, *self.columns) if self.dbnsfp else self.columns
+
+
+class Predictor(Entry):
+    """A catalogue entry, or the user's own tool, with the user's settings applied."""
+
+    name: str  # in asset keys, columns and results
+    key: str  # the catalogue's name for it; else the same as `name`
+    optional: bool = False  # a default predictor, skipped when the source lacks it
+    column: str | None = None
+    files: tuple[Path, ...] = ()
+    url: str | None = None
+    assembly: Literal["GRCh37", "GRCh38"] | None = None  # of `files`, where they do not say
+    key_columns: dict[str, str] = {}  # of `files`, by role, where the usual names are not found
+    indexed: bool = False  # scores are joined from `files` or the publisher's download
+    training: Path | None = None
+    population: Path | None = None
+
+    @property
+    def headers(self) -> tuple[str, ...]:
+        """The headers to look for. Having asked for this predictor, the user may also use its bare name."""
+        return (self.column,) if self.column else (*super().headers, self.name, self.key)
+
+    def settings(self) -> dict[str, Any]:
+        """What decides its results, apart from files' contents and the bounds of its checks."""
+        return self.model_dump(mode="json", exclude={"files", "url", "training", "population", "checks"})
+
+
+CATALOGUE = {
+    name: Entry.model_validate(entry)
+    for name, entry in tomllib.loads((files(__package__) / "predictors.toml").read_text("utf-8")).items()
+}
+_KEYS = {plain_name(name): key for key, entry in CATALOGUE.items() for name in (key, *entry.aliases)}
+
+
+def catalogue_key(name: str) -> str | None:
+    """The catalogue's name for a predictor, however it is spelled."""
+    return _KEYS.get(plain_name(name))

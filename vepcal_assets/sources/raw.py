@@ -1,0 +1,71 @@
+"""What every source yields, so that nothing downstream asks which one ran."""
+
+import datetime
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from vepcal_assets.predictors import Frozen
+from vepcal_assets.settings import Assembly
+
+# Any cell may be null. Text is as the source gives it; `cohort` reads its meaning.
+RAW_SCHEMA = pa.schema(
+    {
+        "id": pa.string(),  # the source's own
+        "clinvar_id": pa.string(),  # ClinVar's Variation ID
+        "chrom": pa.string(),  # as `files.keys.contigs` spells it
+        "pos": pa.int64(),
+        "ref": pa.string(),
+        "alt": pa.string(),  # "." in a record about the reference allele
+        "gene": pa.string(),  # several symbols, joined by "|", where nothing settles it
+        "protein": pa.string(),  # an accession
+        "protein_change": pa.string(),  # "R28Q" or "p.Arg28Gln"; several are joined by ";"
+        "consequence": pa.string(),  # Sequence Ontology terms, with any separator
+        "significance": pa.string(),
+        "review_status": pa.string(),
+        "frequency": pa.float64(),  # the highest that the source gives
+    }
+)
+
+
+def score_column(key: str) -> str:
+    """The float64 column, after those of `RAW_SCHEMA`, of a predictor's most damaging score."""
+    return f"score:{key}"
+
+
+def as_raw(rows: pd.DataFrame) -> pa.Table:
+    """These rows in the raw schema, with nulls for the columns that they lack."""
+    scores = [pa.field(name, pa.float64()) for name in rows.columns if name.startswith(score_column(""))]
+    schema = pa.schema([*RAW_SCHEMA, *scores])
+    return pa.table(
+        [
+            pa.array(rows[field.name], from_pandas=True) if field.name in rows else pa.nulls(len(rows))
+            for field in schema
+        ],
+        schema.names,
+    ).cast(schema)
+
+
+class Manifest(Frozen):
+    """Where the records came from. It holds no clock time, as it is part of the release's fingerprint."""
+
+    source: str  # the kind
+    origin: str  # where the labels are, for messages: "column 'label' of variants.csv"
+    assembly: Assembly | None
+    records: int
+    checksums: dict[str, str]  # file name -> SHA-256
+    versions: dict[str, str] = {}  # upstream's, such as {"ClinVar": "2025-05"}
+    upstream: str | None = None  # what the source's `probe` said of this download
+    clinvar_date: datetime.date | None = None  # by the source's own metadata
+    curated: bool = False  # a user's own selection, to which ClinGen's inclusion rules are not applied
+    simulated: bool = False
+    credit: str  # whose data it is, and on what terms
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    records: pa.Table | Path  # a path is a Parquet file in the cache
+    manifest: Manifest
+    notice: str | None = None  # for this run only, such as that the service was down
