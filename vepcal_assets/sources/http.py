@@ -1,0 +1,154 @@
+"""HTTP for the live sources: time-outs, bounded retries, plain errors and progress."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from email.utils import mktime_tz, parsedate_tz
+from typing import TypeVar
+
+import requests
+from rich.console import Console
+from rich.progress import Progress
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+
+from vepcal_assets import __version__
+from vepcal_assets.errors import ServiceError, VepcalError
+from vepcal_assets.settings import without_secrets
+
+# In seconds. All are read at each use, so that tests can shorten them.
+TIMEOUT = (10.0, 60.0)  # to connect, and between bytes
+FIRST_WAIT = 2.0  # doubles after each failure
+LONGEST_WAIT = 120.0  # also caps Retry-After
+ATTEMPTS = 6
+
+T = TypeVar("T")
+
+
+class BusyError(ServiceError):
+    """A failure for which the server said how long to wait."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class RefusedError(VepcalError):
+    """An answer such as 404, which the same request would get again."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@contextmanager
+def plain_errors(url: str) -> Iterator[None]:
+    """Turns requests' errors, whose text can hold a password, into ServiceError. Read streams inside it."""
+    try:
+        yield
+    except requests.RequestException as error:
+        causes = {
+            requests.Timeout: "did not answer in time",
+            requests.exceptions.SSLError: "failed the TLS check (see REQUESTS_CA_BUNDLE)",
+            requests.exceptions.ProxyError: "could not be reached through the proxy",
+            requests.ConnectionError: "could not be reached, or dropped the connection",
+            requests.JSONDecodeError: "sent something other than complete JSON",
+        }
+        cause = next(
+            (text for kind, text in causes.items() if isinstance(error, kind)), "sent a broken answer"
+        )
+        raise ServiceError(f"{without_secrets(url)} {cause}.") from None
+
+
+def get_once(
+    url: str,
+    params: Mapping[str, str] | None = None,
+    *,
+    headers: Mapping[str, str] | None = None,
+    stream: bool = False,
+    session: requests.Session | None = None,
+) -> requests.Response:
+    """One GET, never repeated. Raises ServiceError if a later try may succeed, else RefusedError."""
+    with plain_errors(url):
+        response = (session or requests).get(
+            url,
+            params=params,
+            headers={"User-Agent": f"vepcal/{__version__}", **(headers or {})},
+            stream=stream,
+            timeout=TIMEOUT,
+        )
+    if response.ok:
+        return response
+    response.close()
+    status = response.status_code
+    message = f"{without_secrets(url)} answered with HTTP {status}."
+    if status < 500 and status not in (408, 429):
+        raise RefusedError(f"{message} Check the address in the settings, and your access to it.", status)
+    raise BusyError(message, _seconds_until(response.headers.get("Retry-After", "")))
+
+
+def _seconds_until(retry_after: str) -> float:
+    if retry_after.strip().isdecimal():
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(retry_after):
+            return mktime_tz(date) - time.time()
+    return 0
+
+
+def _wait(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = error.seconds if isinstance(error, BusyError) else 0
+    return min(max(FIRST_WAIT * 2.0 ** (state.attempt_number - 1), asked), LONGEST_WAIT)
+
+
+def retried(
+    action: Callable[[], T], *, attempts: int | None = None, sleep: Callable[[float], None] = time.sleep
+) -> T:
+    """The result of an action that is safe to repeat, which is tried again after each ServiceError."""
+    attempts = attempts or ATTEMPTS
+    retrying = Retrying(
+        sleep=sleep,
+        stop=stop_after_attempt(attempts),
+        wait=_wait,
+        retry=retry_if_exception_type(ServiceError),
+        reraise=True,
+    )
+    try:
+        return retrying(action)
+    except ServiceError as error:
+        tries = f" Gave up after {attempts} tries; check the network, or run again later."
+        raise ServiceError(f"{error}{tries if attempts > 1 else ''}") from None
+
+
+def get(
+    url: str, params: Mapping[str, str] | None = None, *, attempts: int | None = None
+) -> requests.Response:
+    """A whole answer to a GET that is safe to repeat."""
+    return retried(lambda: get_once(url, params), attempts=attempts)
+
+
+@contextmanager
+def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """A function, safe in threads, that adds to the work done; a negative amount takes work back.
+
+    A terminal gets a bar, and a log gets a line for each quarter. Both go to stderr.
+    """
+    if sys.stderr.isatty():
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(title, total=total)
+            yield lambda amount: bar.advance(task, amount)
+        return
+    done = reported = 0
+    lock = threading.Lock()
+
+    def advance(amount: int) -> None:
+        nonlocal done, reported
+        with lock:
+            done += amount
+            if total and (quarters := min(4 * done // total, 4)) > reported:
+                reported = quarters
+                print(f"{title}: {25 * quarters}%", file=sys.stderr, flush=True)
+
+    yield advance
