@@ -32,7 +32,8 @@ def evidence_constant(prior: float = CLINGEN_PRIOR) -> int:
             f"any evidence, not {prior!r}. ClinGen uses {CLINGEN_PRIOR}."
         )
     odds = prior / (1 - prior)
-    return math.ceil(max((p / (1 - p) / odds) ** (8 / points) for points, p in _COMBINING_RULES.items()))
+    least = [math.pow(p / (1 - p) / odds, 8 / points) for points, p in _COMBINING_RULES.items()]
+    return math.ceil(max(least))
 
 
 def required_ratio(points: int, prior: float = CLINGEN_PRIOR) -> float:
@@ -81,7 +82,7 @@ def band_table(
 def judge_band(
     points: int, n_pathogenic: int, n_benign: int, *, totals: tuple[int, int], prior: float
 ) -> dict[str, float | str]:
-    """One band's likelihood ratio, exact bounds and verdict. `totals` is the cohort's (pathogenic, benign)."""
+    """A band's likelihood ratio, exact bounds and verdict. `totals` is the cohort's (pathogenic, benign)."""
     size = n_pathogenic + n_benign
     fractions = [ratio(n_pathogenic, size), *exact_interval(n_pathogenic, size, tail=TAIL)]
     estimate, low, high = likelihood_ratio(fractions, *totals).tolist()

@@ -1,0 +1,251 @@
+"""The compiled inner loops of the local posterior bootstrap. docs/evidence.md explains the method.
+
+They share one file because numba's cache does not notice a change to a function in another one.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from vepcal_assets.stats.inputs import Bools, Floats, Ints
+
+Rows = NDArray[np.int32]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+BLOCK = 2**6  # rows
+POPULATION_SHARE = 0.03
+NOT_REACHED = -1
+
+
+def _compiled(function: Function) -> Function:
+    # Nothing here allocates, so reference counting (_nrt) is off: threads would contend for the counts.
+    options = {"nogil": True, "cache": True, "forceinline": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))
+
+
+class Resample(NamedTuple):
+    """`size` draws with replacement from as many rows, placed within a block only when it is read."""
+
+    size: int
+    key: NDArray[np.uint64]  # one number, which decides every draw
+    before_block: Rows  # how many draws fall before each block
+    before_row: Rows  # and before each row, where the block is `placed`
+    placed: Bools
+    poisson_cdf: Floats  # of a block's count
+    poisson_guide: Rows  # where to start in the CDF, for equal slices of [0, 1)
+
+
+class Grid(NamedTuple):
+    """The ascending grid, and running totals before each of its points and after the last."""
+
+    position: Floats  # in window steps
+    benign: Rows  # rows of the labelled set, which lists its sorted benign variants first
+    pathogenic: Rows
+    population: Rows  # empty unless population scores are given
+    stand_in: Floats  # the stand-in population's share; empty where it is not used
+
+
+class Envelopes(NamedTuple):
+    """For runs of 1, 2, 4, ... grid points, the intersection and union of the population rule's windows."""
+
+    offsets: Ints  # the first row of each run length
+    bounds: Rows  # intersection start and stop, union start and stop
+
+
+@_compiled
+def _uniform(key: np.uint64, index: int) -> float:
+    """Number `index` of a SplitMix64 stream (Steele et al. 2014), which can be read in any order."""
+    z = key + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+
+
+@_compiled
+def redraw(sample: Resample, key: np.uint64) -> None:
+    """Draw the blocks' counts. Poisson counts are multinomial given their sum; single draws top it up."""
+    counts, last = sample.before_block, sample.size // BLOCK
+    index = sample.size  # the stream's first `size` numbers place the draws within their blocks
+    total = sample.size + 1
+    while total > sample.size:
+        total = 0
+        for block in range(last + 1):
+            u = _uniform(key, index + block)
+            count = sample.poisson_guide[int(u * sample.poisson_guide.size)]
+            while sample.poisson_cdf[count] <= u:
+                count += 1
+            counts[block + 1] = count
+            total += count
+        index += last + 1
+        for _ in range(counts[last + 1]):  # the last block is short: drop the draws beyond its end
+            if _uniform(key, index) * BLOCK >= sample.size % BLOCK:
+                counts[last + 1] -= 1
+                total -= 1
+            index += 1
+    for draw in range(sample.size - total):
+        counts[int(_uniform(key, index + draw) * sample.size) // BLOCK + 1] += 1
+    for block in range(last + 1):
+        counts[block + 1] += counts[block]
+        sample.placed[block] = False
+    sample.key[0] = key
+
+
+@_compiled
+def drawn_before(sample: Resample, row: int) -> int:
+    """How many draws fell on the rows before this one."""
+    block = row // BLOCK
+    if not sample.placed[block]:
+        rows, key = sample.before_row[block * BLOCK : (block + 1) * BLOCK], sample.key[0]
+        total, stop = sample.before_block[block], sample.before_block[block + 1]
+        width = min(BLOCK, sample.size - block * BLOCK)
+        for i in range(BLOCK):
+            rows[i] = 0
+        draw = total
+        while width == BLOCK and draw + 8 <= stop:  # one random number places eight draws
+            bits = int(_uniform(key, draw) * BLOCK**8)
+            for i in range(8):
+                rows[(bits >> 6 * i) & (BLOCK - 1)] += 1
+            draw += 8
+        for single in range(draw, stop):
+            rows[int(_uniform(key, single) * width)] += 1
+        for i in range(BLOCK):
+            rows[i], total = total, total + rows[i]
+        sample.placed[block] = True
+    return int(sample.before_row[row])
+
+
+@_compiled
+def _count(sample: Resample, rows: Rows, start: int, stop: int) -> int:
+    return drawn_before(sample, rows[stop]) - drawn_before(sample, rows[start])
+
+
+@_compiled
+def _first_at_or_above(position: Floats, value: float, near: int) -> int:
+    for _ in range(4):  # one window's ends are usually next to the last one's
+        if near < position.size and position[near] < value:
+            near += 1
+        elif near > 0 and position[near - 1] >= value:
+            near -= 1
+        else:
+            return near
+    return int(np.searchsorted(position, value))
+
+
+@_compiled
+def _window(
+    grid: Grid, labelled: Resample, population: Resample, minimum: int, point: int, near: tuple[int, int, int]
+) -> tuple[int, int, int]:
+    """The narrowest window that holds enough, as (steps, start, stop), searched outwards from `near`."""
+    centre, lowest, highest = grid.position[point], grid.position[0], grid.position[-1]
+    steps, start, stop = near
+    too_few, enough, stride = -1, (-1, 0, 0), 1
+    while enough[0] != too_few + 1:
+        # Rounding must not decide whether a score exactly at an end, or a count exactly at its limit, is in.
+        reach = steps + 1e-14 * (abs(centre) + steps + 1)
+        start = _first_at_or_above(grid.position, centre - reach, start)
+        stop = _first_at_or_above(grid.position, centre + reach, stop)
+        inside = 1.0
+        if centre + steps > highest:
+            inside = (highest - centre + steps) / (2 * steps)
+        elif centre - steps < lowest:
+            inside = (centre + steps - lowest) / (2 * steps)
+        inside -= 1e-11
+        share = 1.0
+        if grid.population.size:
+            share = _count(population, grid.population, start, stop) / population.size
+        elif grid.stand_in.size:
+            share = grid.stand_in[stop] - grid.stand_in[start]
+        if share >= inside * POPULATION_SHARE and (
+            _count(labelled, grid.pathogenic, start, stop) + _count(labelled, grid.benign, start, stop)
+            >= inside * minimum
+        ):
+            enough = (steps, start, stop)
+        else:
+            too_few = steps
+        if enough[0] < 0:
+            steps += stride
+        else:
+            steps = max(enough[0] - stride, (too_few + enough[0]) // 2)
+        stride = min(2 * stride, 2**56)
+    return enough
+
+
+@_compiled
+def grow_windows(grid: Grid, labelled: Resample, population: Resample, minimum: int, out: Ints) -> None:
+    """Write each grid point's (steps, start, stop) to `out`."""
+    window = (0, 0, 0)
+    for point in range(grid.position.size):
+        window = _window(grid, labelled, population, minimum, point, window)
+        out[point, 0], out[point, 1], out[point, 2] = window
+
+
+@_compiled
+def read_thresholds(
+    grid: Grid,
+    envelopes: Envelopes,
+    labelled: Resample,
+    population: Resample,
+    minimum: int,
+    odds: Floats,
+    out: Ints,
+) -> None:
+    """Walk in from each end of the grid, and write the last point before each level first fails.
+
+    `odds` and `out` have a row a side (pathogenic, benign) and a column a level, strongest first. A window
+    meets a level when its count of the favoured class is at least `odds` times its count of the other.
+    """
+    size, scales = grid.position.size, envelopes.offsets.size
+    for side in range(2):
+        favoured, other = (grid.pathogenic, grid.benign) if side == 0 else (grid.benign, grid.pathogenic)
+        first, direction = (size - 1, -1) if side == 0 else (0, 1)
+        point, level, scale, window = first, 0, 0, (0, first, first)
+        while level < odds.shape[1] and 0 <= point < size:
+            # Skip a run of 2**scale points if even the worst case of its windows meets the level.
+            skip = False
+            if scales:
+                run, bounds = envelopes.offsets[scale] + (point >> scale), envelopes.bounds
+                start, stop = bounds[run, 0], bounds[run, 1]
+                if favoured[stop] - favoured[start] + other[stop] - other[start] >= minimum:
+                    fewest = _count(labelled, favoured, start, stop)
+                    skip = (
+                        fewest >= odds[side, level] * _count(labelled, other, bounds[run, 2], bounds[run, 3])
+                        and fewest + _count(labelled, other, start, stop) >= minimum  # no window has to grow
+                    )
+            if skip:
+                boundary = ((point >> scale) + side) << scale
+                point = boundary + side - 1
+                if scale + 1 < scales and (boundary >> scale) % 2 == 0:
+                    scale += 1
+            elif scale:
+                scale -= 1
+            else:
+                window = _window(grid, labelled, population, minimum, point, window)
+                n_favoured = _count(labelled, favoured, window[1], window[2])
+                n_other = _count(labelled, other, window[1], window[2])
+                while level < odds.shape[1] and n_favoured < odds[side, level] * n_other:
+                    out[side, level] = NOT_REACHED if point == first else point - direction
+                    level += 1
+                point += direction
+        for never_failed in range(level, odds.shape[1]):
+            out[side, never_failed] = NOT_REACHED
+
+
+@_compiled
+def run_replicates(
+    grid: Grid,
+    envelopes: Envelopes,
+    labelled: Resample,
+    population: Resample,
+    minimum: int,
+    odds: Floats,
+    keys: NDArray[np.uint64],
+    out: Ints,
+) -> None:
+    """Read the thresholds of one replicate for each pair of keys."""
+    for replicate in range(keys.shape[0]):
+        redraw(labelled, keys[replicate, 0])
+        redraw(population, keys[replicate, 1])
+        read_thresholds(grid, envelopes, labelled, population, minimum, odds, out[replicate])
