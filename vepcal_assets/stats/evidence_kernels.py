@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
 
 Rows = NDArray[np.int32]
+Window = tuple[int, int, int]  # half-width in steps, then the start and stop of its slice of the grid
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 BLOCK = 2**6  # rows
@@ -49,9 +50,9 @@ class Grid(NamedTuple):
 
 
 class Envelopes(NamedTuple):
-    """For runs of 1, 2, 4, ... grid points, the intersection and union of the population rule's windows."""
+    """For runs of 1, 2, 4, ... grid points, the intersection and union of the stand-in's windows."""
 
-    offsets: Ints  # the first row of each run length
+    offsets: Ints  # the first row of each run length; empty with a given population
     bounds: Rows  # intersection start and stop, union start and stop
 
 
@@ -135,24 +136,26 @@ def _first_at_or_above(position: Floats, value: float, near: int) -> int:
 
 
 @_compiled
+def _span(grid: Grid, left: int, right: int, steps: int, near: Window) -> Window:
+    """From `steps` below grid point `left` to `steps` above `right`, closed whatever the rounding."""
+    low, high = grid.position[left], grid.position[right]
+    start = _first_at_or_above(grid.position, low - steps - 1e-14 * (abs(low) + steps + 1), near[1])
+    stop = _first_at_or_above(grid.position, high + steps + 1e-14 * (abs(high) + steps + 1), near[2])
+    return steps, start, stop
+
+
+@_compiled
 def _window(
-    grid: Grid, labelled: Resample, population: Resample, minimum: int, point: int, near: tuple[int, int, int]
-) -> tuple[int, int, int]:
-    """The narrowest window that holds enough, as (steps, start, stop), searched outwards from `near`."""
-    centre, lowest, highest = grid.position[point], grid.position[0], grid.position[-1]
-    steps, start, stop = near
-    too_few, enough, stride = -1, (-1, 0, 0), 1
+    grid: Grid, labelled: Resample, population: Resample, minimum: int, left: int, right: int, near: Window
+) -> Window:
+    """The narrowest span that holds enough, searched from `near`. A point's own window has left == right."""
+    below, above = grid.position[left] - grid.position[0], grid.position[-1] - grid.position[right]
+    steps, too_few, enough, stride = near[0], -1, (-1, 0, 0), 1
     while enough[0] != too_few + 1:
-        # Rounding must not decide whether a score exactly at an end, or a count exactly at its limit, is in.
-        reach = steps + 1e-14 * (abs(centre) + steps + 1)
-        start = _first_at_or_above(grid.position, centre - reach, start)
-        stop = _first_at_or_above(grid.position, centre + reach, stop)
-        inside = 1.0
-        if centre + steps > highest:
-            inside = (highest - centre + steps) / (2 * steps)
-        elif centre - steps < lowest:
-            inside = (centre + steps - lowest) / (2 * steps)
-        inside -= 1e-11
+        near = _, start, stop = _span(grid, left, right, steps, near)
+        margin = above if above < steps else below
+        inside = (margin + steps) / (2 * steps) if margin < steps else 1.0
+        inside -= 1e-11  # a count exactly at its limit is enough, whatever the rounding
         share = 1.0
         if grid.population.size:
             share = _count(population, grid.population, start, stop) / population.size
@@ -162,23 +165,20 @@ def _window(
             _count(labelled, grid.pathogenic, start, stop) + _count(labelled, grid.benign, start, stop)
             >= inside * minimum
         ):
-            enough = (steps, start, stop)
+            enough = near
         else:
             too_few = steps
-        if enough[0] < 0:
-            steps += stride
-        else:
-            steps = max(enough[0] - stride, (too_few + enough[0]) // 2)
+        steps = steps + stride if enough[0] < 0 else max(enough[0] - stride, (too_few + enough[0]) // 2)
         stride = min(2 * stride, 2**56)
     return enough
 
 
 @_compiled
 def grow_windows(grid: Grid, labelled: Resample, population: Resample, minimum: int, out: Ints) -> None:
-    """Write each grid point's (steps, start, stop) to `out`."""
+    """Write each grid point's window to `out`."""
     window = (0, 0, 0)
     for point in range(grid.position.size):
-        window = _window(grid, labelled, population, minimum, point, window)
+        window = _window(grid, labelled, population, minimum, point, point, window)
         out[point, 0], out[point, 1], out[point, 2] = window
 
 
@@ -196,39 +196,45 @@ def read_thresholds(
 
     `odds` and `out` have a row a side (pathogenic, benign) and a column a level, strongest first. A window
     meets a level when its count of the favoured class is at least `odds` times its count of the other.
+    A run of 2**scale points is skipped when the worst case of its windows still meets the level.
     """
-    size, scales = grid.position.size, envelopes.offsets.size
+    size = grid.position.size
     for side in range(2):
         favoured, other = (grid.pathogenic, grid.benign) if side == 0 else (grid.benign, grid.pathogenic)
         first, direction = (size - 1, -1) if side == 0 else (0, 1)
         point, level, scale, window = first, 0, 0, (0, first, first)
         while level < odds.shape[1] and 0 <= point < size:
-            # Skip a run of 2**scale points if even the worst case of its windows meets the level.
-            skip = False
-            if scales:
-                run, bounds = envelopes.offsets[scale] + (point >> scale), envelopes.bounds
-                start, stop = bounds[run, 0], bounds[run, 1]
-                if favoured[stop] - favoured[start] + other[stop] - other[start] >= minimum:
-                    fewest = _count(labelled, favoured, start, stop)
-                    skip = (
-                        fewest >= odds[side, level] * _count(labelled, other, bounds[run, 2], bounds[run, 3])
-                        and fewest + _count(labelled, other, start, stop) >= minimum  # no window has to grow
-                    )
-            if skip:
-                boundary = ((point >> scale) + side) << scale
-                point = boundary + side - 1
-                if scale + 1 < scales and (boundary >> scale) % 2 == 0:
-                    scale += 1
-            elif scale:
-                scale -= 1
-            else:
-                window = _window(grid, labelled, population, minimum, point, window)
+            low = point >> scale << scale
+            high = min(low + (1 << scale), size) - 1
+            bounded, inner, outer = False, window, window  # whether every window lies between the two
+            if envelopes.offsets.size:
+                run = envelopes.bounds[envelopes.offsets[scale] + (point >> scale)]
+                inner, outer = (0, int(run[0]), int(run[1])), (0, int(run[2]), int(run[3]))
+                bounded = (  # the replicate has enough variants there, so no window has to grow
+                    _count(labelled, favoured, run[0], run[1]) + _count(labelled, other, run[0], run[1])
+                    >= minimum
+                )
+            elif scale:  # no window takes fewer steps than the run's union, or more than its intersection
+                window = _window(grid, labelled, population, minimum, low, high, window)
+                widest = _window(grid, labelled, population, minimum, high, low, window)
+                inner = _span(grid, high, low, window[0], widest)
+                bounded, outer = True, _span(grid, low, high, widest[0], window)
+            if not bounded or (
+                _count(labelled, favoured, inner[1], inner[2])
+                < odds[side, level] * _count(labelled, other, outer[1], outer[2])
+            ):
+                if scale:
+                    scale -= 1
+                    continue
+                window = _window(grid, labelled, population, minimum, point, point, window)
                 n_favoured = _count(labelled, favoured, window[1], window[2])
                 n_other = _count(labelled, other, window[1], window[2])
                 while level < odds.shape[1] and n_favoured < odds[side, level] * n_other:
                     out[side, level] = NOT_REACHED if point == first else point - direction
                     level += 1
-                point += direction
+            point = high + 1 if side else low - 1
+            if (low >> scale) % 2 == side and 2 << scale < size:  # the next run starts one twice as long
+                scale += 1
         for never_failed in range(level, odds.shape[1]):
             out[side, never_failed] = NOT_REACHED
 

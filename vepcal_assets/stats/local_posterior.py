@@ -55,7 +55,7 @@ class LocalPosterior:
         )
         ratios = [required_ratio(points, prior) for points in _STRONGEST_FIRST]
         self._odds = np.outer([pathogenic.size / benign.size, benign.size / pathogenic.size], ratios)
-        # A given population is resampled, so its windows differ by replicate and no run can be skipped.
+        # A given population is resampled, so its windows cannot be worked out ahead of the replicates.
         self._envelopes = _envelopes(np.empty((0, 3), np.int64) if population.size else self._windows(0))
 
     def curve(self) -> tuple[Floats, Floats]:
