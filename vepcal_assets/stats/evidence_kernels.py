@@ -21,10 +21,15 @@ POPULATION_SHARE = 0.03
 NOT_REACHED = -1
 
 
-def _compiled(function: Function) -> Function:
+def _compiled(function: Function, *, inline: bool = False) -> Function:
     # Nothing here allocates, so reference counting (_nrt) is off: threads would contend for the counts.
-    options = {"nogil": True, "cache": True, "forceinline": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, numba.njit(**options)(function))
+    options = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, numba.njit(**options, forceinline=inline)(function))
+
+
+def _inlined(function: Function) -> Function:
+    """For the hottest calls, where passing tuples of arrays would cost more than the work."""
+    return _compiled(function, inline=True)
 
 
 class Resample(NamedTuple):
@@ -56,7 +61,7 @@ class Envelopes(NamedTuple):
     bounds: Rows  # intersection start and stop, union start and stop
 
 
-@_compiled
+@_inlined
 def _uniform(key: np.uint64, index: int) -> float:
     """Number `index` of a SplitMix64 stream (Steele et al. 2014), which can be read in any order."""
     z = key + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15)
@@ -95,35 +100,39 @@ def redraw(sample: Resample, key: np.uint64) -> None:
 
 
 @_compiled
+def _place(rows: Rows, width: int, key: np.uint64, first: int, stop: int) -> None:
+    """Scatter draws `first` to `stop` over a block's `width` rows, and leave the total before each row."""
+    for i in range(BLOCK):
+        rows[i] = 0
+    draw = total = first
+    while width == BLOCK and draw + 8 <= stop:  # one random number places eight draws
+        bits = int(_uniform(key, draw) * BLOCK**8)
+        for i in range(8):
+            rows[(bits >> 6 * i) & (BLOCK - 1)] += 1
+        draw += 8
+    for single in range(draw, stop):
+        rows[int(_uniform(key, single) * width)] += 1
+    for i in range(BLOCK):
+        rows[i], total = total, total + rows[i]
+
+
+@_inlined
 def drawn_before(sample: Resample, row: int) -> int:
     """How many draws fell on the rows before this one."""
     block = row // BLOCK
     if not sample.placed[block]:
-        rows, key = sample.before_row[block * BLOCK : (block + 1) * BLOCK], sample.key[0]
-        total, stop = sample.before_block[block], sample.before_block[block + 1]
-        width = min(BLOCK, sample.size - block * BLOCK)
-        for i in range(BLOCK):
-            rows[i] = 0
-        draw = total
-        while width == BLOCK and draw + 8 <= stop:  # one random number places eight draws
-            bits = int(_uniform(key, draw) * BLOCK**8)
-            for i in range(8):
-                rows[(bits >> 6 * i) & (BLOCK - 1)] += 1
-            draw += 8
-        for single in range(draw, stop):
-            rows[int(_uniform(key, single) * width)] += 1
-        for i in range(BLOCK):
-            rows[i], total = total, total + rows[i]
+        rows, width = sample.before_row[block * BLOCK :], min(BLOCK, sample.size - block * BLOCK)
+        _place(rows, width, sample.key[0], sample.before_block[block], sample.before_block[block + 1])
         sample.placed[block] = True
     return int(sample.before_row[row])
 
 
-@_compiled
+@_inlined
 def _count(sample: Resample, rows: Rows, start: int, stop: int) -> int:
     return drawn_before(sample, rows[stop]) - drawn_before(sample, rows[start])
 
 
-@_compiled
+@_inlined
 def _first_at_or_above(position: Floats, value: float, near: int) -> int:
     for _ in range(4):  # one window's ends are usually next to the last one's
         if near < position.size and position[near] < value:
@@ -135,7 +144,7 @@ def _first_at_or_above(position: Floats, value: float, near: int) -> int:
     return int(np.searchsorted(position, value))
 
 
-@_compiled
+@_inlined
 def _span(grid: Grid, left: int, right: int, steps: int, near: Window) -> Window:
     """From `steps` below grid point `left` to `steps` above `right`, closed whatever the rounding."""
     low, high = grid.position[left], grid.position[right]
@@ -144,7 +153,7 @@ def _span(grid: Grid, left: int, right: int, steps: int, near: Window) -> Window
     return steps, start, stop
 
 
-@_compiled
+@_inlined
 def _window(
     grid: Grid, labelled: Resample, population: Resample, minimum: int, left: int, right: int, near: Window
 ) -> Window:
