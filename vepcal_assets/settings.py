@@ -35,8 +35,8 @@ DEFAULT_PREDICTORS = ("alphamissense", "revel")  # also the two whose publishers
 # Columns of variants.parquet, and assets, that a predictor's own would overwrite.
 RESERVED_NAMES = {
     *("variant", "id", "clinvar_id", "chrom", "pos", "ref", "alt", "gene", "protein", "protein_change"),
-    *("label", "significance", "stars", "frequency", "evidence_eligible", "earlier"),
-    *("clinvar_raw", "missense_variants", "comparison", "release"),
+    *("label", "significance", "stars", "frequency", "evidence_eligible", "earlier", "simulated"),
+    *("clinvar_raw", "earlier_release", "missense_variants", "comparison", "release"),
 }
 
 

@@ -1,12 +1,15 @@
 """Equal-width score bins, closed on the left."""
 
 from decimal import Decimal
+from typing import Literal
 
 import numpy as np
 
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
 
 Limits = tuple[float, float]
+# Hard limits; None to span the observed scores; "auto" for 0 to 1 if that holds them all.
+Span = Limits | Literal["auto"] | None
 
 
 def bin_edges(low: float, high: float, count: int) -> Floats:
@@ -34,14 +37,15 @@ def bin_counts(sorted_scores: Floats, edges: Floats) -> Ints:
     return np.diff(np.searchsorted(sorted_scores, edges[1:-1]), prepend=0, append=len(sorted_scores))
 
 
-def span(scores: Floats, limits: Limits | None) -> Limits:
-    """What the bins cover: the hard limits where there are some, else the observed scores."""
-    observed = (float(scores.min()), float(scores.max())) if len(scores) else (np.nan, np.nan)
+def edges_for(scores: Floats, limits: Span, count: int) -> Floats:
+    """Edges over the hard limits or the observed scores, in which case constant scores get one bin."""
+    if count < 1:
+        raise ValueError(f"bins must be at least 1, not {count}.")
+    low, high = (float(scores.min()), float(scores.max())) if len(scores) else (np.nan, np.nan)
+    if limits == "auto":
+        limits = None if low < 0 or high > 1 else (0, 1)
     if limits is None:
-        return observed
-    if observed[0] < limits[0] or observed[1] > limits[1]:
-        raise ValueError(
-            f"scores run from {observed[0]:g} to {observed[1]:g}, outside the limits {limits[0]:g} to "
-            f"{limits[1]:g}. Pass the predictor's own limits, or limits=None to span the observed scores."
-        )
-    return limits
+        return bin_edges(low, high, count) if low < high else np.array([low, high])
+    if not limits[0] < limits[1] or low < limits[0] or high > limits[1]:
+        raise ValueError(f"Scores run from {low:g} to {high:g}, outside the limits {limits}.")
+    return bin_edges(limits[0], limits[1], count)

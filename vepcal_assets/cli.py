@@ -1,0 +1,29 @@
+"""The `vepcal` command."""
+
+from typing import Any
+
+import click
+
+from vepcal_assets import __version__
+from vepcal_assets.commands.grade import grade
+from vepcal_assets.commands.init import init
+from vepcal_assets.commands.run import run
+from vepcal_assets.commands.ui import ui
+from vepcal_assets.errors import SettingsError, VepcalError
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when a pager closes
+        except (VepcalError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2 if isinstance(error, SettingsError) else 1)
+
+
+@click.group(cls=Commands, commands=[init, run, ui, grade])
+@click.version_option(__version__, prog_name="vepcal")
+def main() -> None:
+    """Measure how far missense predictors can be trusted against ClinVar."""

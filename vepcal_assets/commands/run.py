@@ -1,0 +1,39 @@
+"""`vepcal run`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from vepcal_assets.commands import config_option
+
+
+@click.command()
+@click.option(
+    "--select",
+    multiple=True,
+    metavar="ASSETS",
+    help="Assets in Dagster's selection syntax, such as '+revel/calibration'.  [default: all]",
+)
+@click.option("--strict", is_flag=True, help="Exit with 1 if any check fails, not only a blocking one.")
+@click.option("--json", "as_json", is_flag=True, help="Print the release's result.json and nothing else.")
+@config_option
+def run(select: tuple[str, ...], strict: bool, as_json: bool, config: Path | None) -> None:
+    """Materialize the assets, run their checks and publish a release."""
+    from vepcal_assets.settings import load_settings, settings_path
+
+    settings = load_settings(config)  # before the slow imports, so that a slip is reported at once
+
+    from vepcal_assets.pipeline.launch import launch
+    from vepcal_assets.releases import release_folder
+    from vepcal_assets.report.terminal import print_summary
+    from vepcal_assets.store import Store
+
+    outcome = launch(settings, settings_path(config), select, needs_release=as_json)
+    print_summary(settings, outcome, stderr=as_json)
+    if as_json and outcome.release:
+        folder = release_folder(Store(settings.data_dir), outcome.release)
+        click.echo((folder / "result.json").read_text("utf-8"), nl=False)
+    for error in outcome.errors:
+        click.echo(f"Error: {error}", err=True)
+    sys.exit(bool(outcome.errors or (strict and outcome.failed_checks)))

@@ -1,0 +1,40 @@
+"""`vepcal ui`."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import click
+
+from vepcal_assets.commands import config_option
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+@config_option
+def ui(port: int, config: Path | None) -> None:
+    """Open Dagster's UI and scheduler on this machine."""
+    import socket
+
+    from vepcal_assets.errors import SettingsError
+    from vepcal_assets.pipeline.instance import dagster_home
+    from vepcal_assets.settings import load_settings, settings_path
+
+    home = dagster_home(load_settings(config))
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        raise SettingsError(
+            f"Port {port} cannot be used ({error.strerror}). Choose one with --port."
+        ) from None
+    os.environ.update(
+        VEPCAL_CONFIG=str(settings_path(config)), DAGSTER_HOME=str(home), DAGSTER_DISABLE_TELEMETRY="1"
+    )
+    # A shell starts background jobs with SIGINT ignored, and Dagster then ignores SIGTERM too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    click.echo(f"Starting Dagster at http://127.0.0.1:{port}. Stop it with Ctrl+C.")
+    # Schedules' and sensors' state is tied to the working directory, so it must not vary between starts.
+    where = ["--module-name", "vepcal_assets.definitions", "--working-directory", str(home)]
+    listen = ["--host", "127.0.0.1", "--port", str(port)]
+    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *where, *listen])

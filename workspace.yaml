@@ -1,0 +1,2 @@
+load_from:
+  - python_module: vepcal_assets.definitions
