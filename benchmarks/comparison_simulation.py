@@ -179,7 +179,7 @@ def dip_rejections(shape: str, size: int, decimals: int, cohorts: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", type=int, default=1000, help="per row; the dip test uses a twentieth")
+    parser.add_argument("--cohorts", type=int, default=3000, help="per row of the coverage table")
     cohorts = parser.parse_args().cohorts
 
     def show(title: str, rows: dict[object, dict[str, float]]) -> None:
@@ -193,7 +193,7 @@ def main() -> None:
     cases = [(1000, 30_000, 0.0), (1000, 30_000, 0.8), (20, 5000, 0.0), (20, 5000, 0.8), (1, 2000, 0.0)]
     show(
         "Gene verdicts (genes, variants, share well clear of the required ratios)",
-        {case: gene_verdicts(*case, cohorts) for case in cases},
+        {case: gene_verdicts(*case, max(cohorts // 3, 1)) for case in cases},
     )
     sizes = (1, 3, 10, 30, 100)
     show(
@@ -203,7 +203,7 @@ def main() -> None:
     show(
         "Samples of 250,000 that test as multimodal",
         {
-            shape: {f"{d} decimals": dip_rejections(shape, 250_000, d, max(cohorts // 20, 1)) for d in (2, 3)}
+            shape: {f"{d} decimals": dip_rejections(shape, 250_000, d, max(cohorts // 30, 1)) for d in (2, 3)}
             for shape in SHAPES
         },
     )

@@ -45,7 +45,7 @@ def margin_of_error(influences: Sequence[Floats], clusters: Sequence[Ints]) -> f
     count = max(int(codes.max()) for codes in clusters) + 1
     shares = [np.bincount(codes, minlength=count) / len(codes) for codes in clusters]
     weights = (shares[0] + shares[1]) / 2
-    if weights.max() == 1:
+    if np.count_nonzero(weights) in (1, sum(sizes)):  # one gene, or no two variants in the same one
         effective_count = 4 / (1 / sizes[0] + 1 / sizes[1])
     elif max(share.max() for share in shares) == 1:
         return np.nan  # one gene holds a whole class, so nothing shows how that class varies between genes
@@ -55,8 +55,12 @@ def margin_of_error(influences: Sequence[Floats], clusters: Sequence[Ints]) -> f
             for codes, influence, share in zip(clusters, influences, shares, strict=True)
         ]
         effective_count = 1 / _sum_of_squares(weights)
-        jackknife = _sum_of_squares(deletions[0] + deletions[1]) * (1 - 1 / max(effective_count, 2))
-        variance = max(variance, jackknife)
+        squares = (deletions[0] + deletions[1]) ** 2
+        jackknife = squares.sum() * (1 - 1 / max(effective_count, 2))
+        if jackknife > variance:
+            variance = jackknife
+            # Satterthwaite's count: a variance that rests on a few genes is itself uncertain.
+            effective_count = min(effective_count, 3 * squares.sum() ** 2 / _sum_of_squares(squares))
     if variance < 1e-24:  # zero, but for rounding
         return np.nan
     return float(stdtrit(max(effective_count - 1, 1), 0.975) * np.sqrt(variance))

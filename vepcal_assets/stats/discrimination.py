@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from vepcal_assets.stats.bins import bin_edges, bin_index, sorted_classes, span
+from vepcal_assets.stats.bins import bin_index, edges_for, sorted_classes
 from vepcal_assets.stats.clusters import as_genes, cluster_codes, margin_of_error
 from vepcal_assets.stats.inputs import Bools, Direction, Floats, Ints, as_labels, as_scores, scored, sign
 
@@ -182,6 +182,6 @@ def _probability_errors(scores: Floats, labels: Bools, damaging: Direction) -> t
     if not len(scores):
         return np.nan, np.nan
     # Binned on the predictor's own scale, as its calibration table is: 1 - score can round across an edge.
-    bins = bin_index(scores, bin_edges(*span(scores, (0.0, 1.0)), 10))
+    bins = bin_index(scores, edges_for(scores, (0.0, 1.0), 10))
     errors = (scores if damaging == "high" else 1 - scores) - labels
     return float(np.mean(errors**2)), float(np.abs(np.bincount(bins, errors)).sum() / len(scores))

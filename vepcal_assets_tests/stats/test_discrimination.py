@@ -77,8 +77,7 @@ def test_without_genes_the_interval_is_delongs():
     error = np.sqrt(gap.mean(axis=1).var(ddof=1) / m + gap.mean(axis=0).var(ddof=1) / n)
     row = paired_differences(scores, labels, None).iloc[0]
     expected = t.ppf(0.975, 4 * m * n / (m + n) - 1) * error
-    # The jackknife's scaling differs from DeLong's by at most one part in the smaller class.
-    assert row["difference_high"] - row["difference"] == pytest.approx(expected, rel=1 / min(m, n))
+    assert row["difference_high"] - row["difference"] == pytest.approx(expected)
 
 
 def test_the_margin_for_balanced_genes_agrees_with_statsmodels():
@@ -126,9 +125,7 @@ def test_one_gene_and_unknown_genes_count_as_independent_variants():
     expected = measure(scores["first"], labels)
     for genes in (np.full(800, 3), np.full(800, -1), np.arange(800)):
         found = measure(scores["first"], labels, genes)
-        assert [found[name] for name in BOUNDS] == pytest.approx(
-            [expected[name] for name in BOUNDS], abs=1e-4
-        )
+        assert [found[name] for name in BOUNDS] == pytest.approx([expected[name] for name in BOUNDS])
 
 
 ALTERNATING = np.arange(40) % 2 == 0
