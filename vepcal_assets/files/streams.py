@@ -3,10 +3,12 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 import pyarrow as pa
 
@@ -17,6 +19,10 @@ from vepcal_assets.store import file_signature
 GZIP, ZIP, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
 # A bgzip file cut between two blocks is valid gzip. Only its closing empty block shows that it is whole.
 _BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_THREADS = 2  # one reader keeps no more than these busy
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def magic(path: Path) -> bytes:
@@ -76,3 +82,15 @@ def first_lines(path: Path, count: int) -> list[str]:
                 )
             lines.append(line)
     return lines
+
+
+def in_threads(work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterator[Result]:
+    """Works on some blocks while the next is read, in order. Unlike `Executor.map`, holds only a few."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        pending: deque[Future[Result]] = deque()
+        for block in blocks:
+            pending.append(pool.submit(work, block))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

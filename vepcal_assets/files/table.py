@@ -62,13 +62,16 @@ class Table(ABC):
             f"Name the column with {option}.{hint}"
         )
 
-    def batches(self, columns: Iterable[str]) -> Iterator[pd.DataFrame]:
-        """Trimmed cells with NaN for missing, indexed by row number, without blank rows."""
+    def batches(self, columns: Iterable[str], *, min_rows: int = 1) -> Iterator[pd.DataFrame]:
+        """Trimmed cells with NaN for missing, indexed by row number, without blank rows.
+
+        `min_rows` spares a wide file, whose blocks have few rows, the overhead of many small batches.
+        """
         wanted = {name: self.columns.index(name) for name in columns}
         # The outer columns tell a blank row from one that only lacks the wanted cells.
         positions = sorted({0, *wanted.values(), len(self.columns) - 1})
         with streams.explained(self.path):
-            for rows, arrays in self.blocks(positions):
+            for rows, arrays in _merged(self.blocks(positions), min_rows):
                 cells = {position: tidy(array) for position, array in zip(positions, arrays, strict=True)}
                 filled = np.logical_or.reduce([np.asarray(array.is_valid()) for array in cells.values()])
                 frame = pd.DataFrame({name: cells[position].to_pandas() for name, position in wanted.items()})
@@ -196,6 +199,19 @@ def open_table(path: Path, names: Collection[str], *, header_optional: bool = Fa
     if len(table.columns) > limits.MAX_COLUMNS:
         raise VepcalError(f"{path} has more than {limits.MAX_COLUMNS:,} columns, which is the limit.")
     return table
+
+
+def _merged(blocks: Iterator[Block], min_rows: int) -> Iterator[Block]:
+    for first in blocks:
+        held, count = [first], len(first[0])
+        while count < min_rows and (block := next(blocks, None)):
+            held.append(block)
+            count += len(block[0])
+        if len(held) == 1:
+            yield first
+        else:
+            rows, arrays = zip(*held, strict=True)
+            yield np.concatenate(rows), [pa.concat_arrays(parts) for parts in zip(*arrays, strict=True)]
 
 
 def _find_header(rows: Iterable[Sequence[str]], wanted: set[str]) -> tuple[int, int]:

@@ -1,0 +1,88 @@
+"""ClinVar's files, converted once into one Parquet file in the raw schema."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from vepcal_assets.errors import VepcalError
+from vepcal_assets.files import streams
+from vepcal_assets.settings import Assembly
+from vepcal_assets.sources.clinvar.ncbi import DEFAULT_ASSEMBLY
+from vepcal_assets.sources.clinvar.summary import open_summary
+from vepcal_assets.sources.clinvar.tabbed import ClinvarFile, read_records
+from vepcal_assets.sources.clinvar.vcf import open_vcf
+from vepcal_assets.sources.raw import RAW_SCHEMA, Manifest, Snapshot
+from vepcal_assets.store import Store, code_version, fingerprint
+
+CREDIT = "NCBI ClinVar; the classifications are its submitters'. NCBI places no limit on their reuse."
+_HEADER_LINES = 10_000  # enough for a line per contig
+_REPETITIVE = ["chrom", "ref", "alt", "gene", "protein", "consequence", "significance", "review_status"]
+
+
+def convert(paths: Sequence[Path], assembly: Assembly | None, store: Store) -> Snapshot:
+    files = [_open(path, assembly) for path in paths]
+    assembly = _one_assembly(files, assembly)
+    checksums = store.checksums(paths)
+    code = fingerprint(code_version())
+    target = store.cache / "clinvar" / f"{fingerprint(list(checksums.values()), assembly)}-{code}.parquet"
+    with store.lock(f"conversion to {target.name}"):
+        if not target.exists():
+            with store.publishing(target) as draft:
+                _write(files, draft)
+            for other in target.parent.glob("*.parquet"):
+                if not other.stem.endswith(code):
+                    other.unlink(missing_ok=True)
+    dates = sorted({file.date for file in files if file.date})
+    return Snapshot(
+        target,
+        Manifest(
+            source="clinvar",
+            origin=" and ".join(f"{file.label_field} of {file.path.name}" for file in files),
+            assembly=assembly,
+            records=pq.read_metadata(target).num_rows,
+            checksums=checksums,
+            versions={"ClinVar": ", ".join(map(str, dates))} if dates else {},
+            clinvar_date=max(dates, default=None),
+            credit=CREDIT,
+        ),
+    )
+
+
+def _open(path: Path, assembly: Assembly | None) -> ClinvarFile:
+    lines = [line.rstrip("\r\n") for line in streams.first_lines(path, _HEADER_LINES)]
+    for height, line in enumerate(lines, 1):
+        if line.startswith("#CHROM\t"):
+            return open_vcf(path, lines[:height])
+        if line.startswith(("#AlleleID\t", "AlleleID\t")):
+            return open_summary(path, lines[:height], assembly or DEFAULT_ASSEMBLY)
+    raise VepcalError(
+        f"{path} is neither a ClinVar VCF nor a variant_summary, as it has no #CHROM or #AlleleID header "
+        'with tabs. For a table of your own, use kind = "table".'
+    )
+
+
+def _one_assembly(files: Sequence[ClinvarFile], setting: Assembly | None) -> Assembly | None:
+    stated = {assembly for assembly in (*(file.assembly for file in files), setting) if assembly}
+    if len(stated) > 1:
+        claims = [f"{file.path} is on {file.assembly}" for file in files if file.assembly]
+        claims += [f"the settings call for {setting}"] if setting else []
+        raise VepcalError(
+            f"The assemblies disagree: {', '.join(claims)}. "
+            "Use files on one assembly, and give the same as assembly under [source]."
+        )
+    return stated.pop() if stated else None
+
+
+def _write(files: Sequence[ClinvarFile], path: Path) -> None:
+    with pq.ParquetWriter(path, RAW_SCHEMA, use_dictionary=_REPETITIVE, write_statistics=False) as writer:
+        for file in files:
+            count = 0
+            for records in read_records(file):
+                writer.write_table(records)
+                count += len(records)
+            if not count:
+                raise VepcalError(
+                    f"{file.path} has a header but no records on {file.assembly or 'any assembly'}. "
+                    "Use a complete file, or another release."
+                )

@@ -1,0 +1,95 @@
+"""Finding a dated release in NCBI's folders. The dates follow no rule, so the folders are listed."""
+
+import datetime
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from vepcal_assets.errors import ServiceError, VepcalError
+from vepcal_assets.settings import Assembly, Source, without_secrets
+from vepcal_assets.sources import http
+from vepcal_assets.sources.download import download
+
+DEFAULT_URL = "https://ftp.ncbi.nlm.nih.gov/pub/clinvar"
+DEFAULT_ASSEMBLY: Assembly = "GRCh38"
+ARCHIVE = "archive_2.0/"
+
+
+class Release(NamedTuple):
+    date: datetime.date
+    assembly: Assembly
+
+    @property
+    def name(self) -> str:
+        return f"clinvar_{self.date:%Y%m%d}.vcf.gz"
+
+    @property
+    def upstream(self) -> str:
+        return f"vcf_{self.assembly}/{self.name}"
+
+
+def releases_in(text: str, source: Source) -> set[Release]:
+    """The releases named in a listing. An index or checksum alone is not one, nor is a _papu file."""
+    found = set()
+    for digits in re.findall(r"clinvar_(\d{8})\.vcf\.gz(?![.\w])", text):
+        with suppress(ValueError):
+            found.add(Release(datetime.date.fromisoformat(digits), source.assembly or DEFAULT_ASSEMBLY))
+    return found
+
+
+def latest(source: Source) -> Release:
+    releases = releases_in(http.get(_address(source, "")).text, source)
+    if not releases:
+        raise ServiceError(
+            f"{without_secrets(_address(source, ''))} lists no clinvar_YYYYMMDD.vcf.gz. Run again later, "
+            "or check that url under [source] is a mirror of NCBI's /pub/clinvar."
+        )
+    return max(releases)
+
+
+def fetch(release: Release, source: Source, path: Path) -> None:
+    """Downloads a release from the top folder, or from the archive to which it moves."""
+    for folder in ("", f"{ARCHIVE}{release.date.year}/"):
+        try:
+            md5 = _published_md5(_address(source, f"{folder}{release.name}.md5"))
+            return download(_address(source, f"{folder}{release.name}"), path, md5=md5)
+        except http.RefusedError as error:
+            if error.status != 404:
+                raise
+    raise _not_found(release, source)
+
+
+def _address(source: Source, path: str) -> str:
+    base, mark, query = (source.url or DEFAULT_URL).partition("?")
+    return f"{base.rstrip('/')}/vcf_{source.assembly or DEFAULT_ASSEMBLY}/{path}{mark}{query}"
+
+
+def _published_md5(url: str) -> str:
+    if digest := re.match(r"\s*([0-9a-fA-F]{32})\b", http.get(url).text):
+        return digest[1]
+    raise ServiceError(f"{without_secrets(url)} does not hold an MD5 checksum. Run again later.")
+
+
+def _listing(source: Source, folder: str) -> str:
+    try:
+        return http.get(_address(source, folder)).text
+    except http.RefusedError:
+        return ""
+
+
+def _not_found(release: Release, source: Source) -> VepcalError:
+    years = {int(year) for year in re.findall(r"\b(20\d\d)/", _listing(source, ARCHIVE))}
+    near = sorted(years, key=lambda year: abs(year - release.date.year))[:3]
+    listings = (_listing(source, folder) for folder in ("", *(f"{ARCHIVE}{year}/" for year in near)))
+    dates = sorted(found.date for found in releases_in(" ".join(listings), source))
+    where = without_secrets(_address(source, ""))
+    if release.date in dates:
+        return ServiceError(f"{where} lists {release.name}, but it or its .md5 is missing. Run again later.")
+    nearest = [d for d in dates if d < release.date][-1:] + [d for d in dates if d > release.date][:1]
+    if not nearest:
+        return VepcalError(f"{where} has no ClinVar releases. Check that it mirrors NCBI's /pub/clinvar.")
+    return VepcalError(
+        f"{where} has no ClinVar release of {release.date}. "
+        f"Give the date of one that it has; nearest: {' and '.join(map(str, nearest))}."
+    )

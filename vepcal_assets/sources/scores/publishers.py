@@ -1,0 +1,49 @@
+"""The two score files that their publishers offer for download."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from vepcal_assets.predictors import Predictor
+from vepcal_assets.settings import Assembly, without_secrets
+from vepcal_assets.sources.download import download, download_once
+from vepcal_assets.store import Store, fingerprint
+
+_ALPHAMISSENSE = "https://storage.googleapis.com/dm_alphamissense"
+_REVEL = (
+    "https://zenodo.org/records/7072866/files/revel-v1.3_all_chromosomes.zip",
+    "3ea2bc33e6b5455fc7e9899da863b5fe",
+)
+# The address, and the MD5 where one is known.
+PUBLISHED: dict[tuple[str, Assembly], tuple[str, str | None]] = {
+    ("alphamissense", "GRCh38"): (
+        f"{_ALPHAMISSENSE}/AlphaMissense_hg38.tsv.gz",
+        "9fd167735f16a1b87da6eb3e4c25fcb5",
+    ),
+    ("alphamissense", "GRCh37"): (f"{_ALPHAMISSENSE}/AlphaMissense_hg19.tsv.gz", None),
+    ("revel", "GRCh38"): _REVEL,
+    ("revel", "GRCh37"): _REVEL,
+}
+
+
+def published_file(
+    predictor: Predictor, assembly: Assembly, store: Store, check: Callable[[Path], object]
+) -> Path:
+    """The publisher's file, downloaded unless it is cached. `check` raises if a download is unusable."""
+    url, md5 = PUBLISHED[predictor.key, assembly]
+    name = url.rpartition("/")[2]
+    if predictor.url and predictor.url != url:
+        url, md5 = predictor.url, None
+
+    def fetch(draft: Path) -> None:
+        print(
+            f"Downloading {predictor.title} from {without_secrets(url)}. Terms of use: {predictor.terms}",
+            file=sys.stderr,
+            flush=True,
+        )
+        download(url, draft, md5=md5)
+        check(draft)
+
+    return download_once(
+        store.cache / "downloads" / fingerprint(without_secrets(url), name) / name, store, fetch
+    )
