@@ -16,6 +16,7 @@ MISSING = pa.array(
     ["", ".", "-", "\N{EN DASH}", "\N{EM DASH}", "NaN"]
     + [spell(word) for word in _MISSING_WORDS for spell in (str.lower, str.upper, str.title)]
 )
+_LONGEST_MISSING = pc.max(pc.binary_length(MISSING)).as_py()
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
@@ -27,8 +28,19 @@ def tidy(cells: pa.Array) -> pa.Array:
         members = pc.cast(cells, pa.list_(pa.string()))
         cells = pa.array([";".join(filter(None, row or ())) for row in members.to_pylist()], pa.string())
     # Going through text keeps a float32's 0.644 from becoming 0.64399999 and falling short of a threshold.
-    text = pc.utf8_trim_whitespace(pc.cast(cells, pa.string()))
-    return pc.if_else(pc.is_in(text, MISSING), None, text)
+    text = pc.cast(cells, pa.string())
+    # A score file has hundreds of millions of cells, and in most columns none needs either step.
+    if lowest_byte(text) <= ord(" "):
+        text = pc.utf8_trim_whitespace(text)
+    if (pc.min(pc.binary_length(text)).as_py() or 0) > _LONGEST_MISSING:
+        return text
+    missing = pc.is_in(text, MISSING)
+    return pc.if_else(missing, None, text) if missing.true_count else text
+
+
+def lowest_byte(text: pa.Array) -> int:
+    """A quick test for blanks and line ends. Bytes outside ASCII count as negative."""
+    return int(np.frombuffer(text.buffers()[2] or b"", np.int8).min(initial=127))
 
 
 def as_arrow(cells: "pd.Series[Any]") -> pa.Array:

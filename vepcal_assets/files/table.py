@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from vepcal_assets import limits
 from vepcal_assets.errors import VepcalError, did_you_mean
 from vepcal_assets.files import streams
-from vepcal_assets.files.cells import tidy
+from vepcal_assets.files.cells import lowest_byte, tidy
 from vepcal_assets.predictors import plain_name
 from vepcal_assets.stats.inputs import Ints
 
@@ -150,7 +150,7 @@ class TextTable(Table):
     def _refuse_runaway_cells(self, position: int, cells: pa.Array, rows: Ints) -> None:
         """Arrow lets a stray quote swallow the rows after it without complaint."""
         faults = {f"the cell is over the limit of {limits.MAX_CELL_BYTES:,} bytes": _too_long(cells)}
-        if re.search(rb"[\r\n]", memoryview(cells.buffers()[2] or b"")):
+        if lowest_byte(cells) <= ord("\r") and re.search(rb"[\r\n]", memoryview(cells.buffers()[2])):
             whole_row = rf"[\r\n]([^\r\n]*[{self.delimiter}]){{{min(len(self.columns) - 1, 1000)}}}"
             faults["a quote is not closed. Remove it"] = pc.match_substring_regex(cells, whole_row)
         for fault, found in reversed(faults.items()):

@@ -6,7 +6,7 @@ from pathlib import Path
 from vepcal_assets.errors import ServiceError
 from vepcal_assets.settings import Settings, Source
 from vepcal_assets.sources.clinvar import ncbi
-from vepcal_assets.sources.clinvar.convert import convert
+from vepcal_assets.sources.clinvar.conversion import convert
 from vepcal_assets.sources.download import download_once
 from vepcal_assets.sources.raw import Snapshot
 from vepcal_assets.store import Store

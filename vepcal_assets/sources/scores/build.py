@@ -1,6 +1,7 @@
 """Converts score files into indexes, each file once."""
 
 import shutil
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -45,6 +46,13 @@ def build_index(predictor: Predictor, settings: Settings, store: Store) -> Score
     scored = sum(_count_scores(index.index_folder(store, f.folder) / _scores_file(predictor)) for f in files)
     if not scored:
         raise VepcalError(f"{paths[0]} has no {predictor.title} score on any missense row. Use another file.")
+    notes = tuple(
+        f"{path.name}: rows left out for an empty key: {f.no_key:,} (first: row {f.first_without_key})."
+        for path, f in zip(paths, files, strict=True)
+        if f.no_key
+    )
+    for note in notes:
+        print(note, file=sys.stderr)
     return ScoreIndex(
         checksums=store.checksums(paths),
         rows=sum(file.rows for file in files),
@@ -52,11 +60,7 @@ def build_index(predictor: Predictor, settings: Settings, store: Store) -> Score
         assemblies=() if True in by_protein else _assemblies(predictor, paths, files),
         keyed_by="protein" if True in by_protein else "allele",
         credit=predictor.terms + (f" {DBNSFP_TERMS}" if any(file.has_symbols for file in files) else ""),
-        notes=tuple(
-            f"{path.name}: rows left out for an empty key: {f.no_key:,} (first: row {f.first_without_key})."
-            for path, f in zip(paths, files, strict=True)
-            if f.no_key
-        ),
+        notes=notes,
         files=tuple(files),
         scores_file=_scores_file(predictor),
     )
@@ -94,13 +98,14 @@ def _index_file(path: Path, predictor: Predictor, panel: Sequence[Predictor], st
     with store.lock(f"index {name}"):
         if not is_done(predictor):
             file = open_score_file(path, predictor)
-            if not (header := file.header(predictor)):
+            others = [other for other in panel if path in other.files and other.name != predictor.name]
+            if not (header := file.header(predictor, alone=not others)):
                 option = f"column under [predictors.{predictor.name}]"
                 raise file.table.lacks(f"column of {predictor.title} scores", option)
-            # One pass serves every predictor that reads this file. Their own steps report their own faults.
+            # One pass serves every predictor that reads this file. Each reports its own missing column.
             wanted = {_scores_file(predictor): (predictor, header)}
-            for other in panel:
-                if path in other.files and other.key_columns == predictor.key_columns and not is_done(other):
+            for other in others:
+                if other.key_columns == predictor.key_columns and not is_done(other):
                     with suppress(VepcalError):
                         if header := file.header(other):
                             wanted.setdefault(_scores_file(other), (other, header))

@@ -40,10 +40,11 @@ class ScoreFile:
     effects: Mapping[str, str]  # role -> header, of the columns that tell whether a row is missense
     symbols: str | None  # the header of dbNSFP's genes
 
-    def header(self, predictor: Predictor) -> str | None:
+    def header(self, predictor: Predictor, *, alone: bool = False) -> str | None:
+        """The predictor's column. For one that has the file to itself, a plain "score" will do."""
         option = f"column under [predictors.{predictor.name}]"
         found = self.table.find(predictor.headers, chosen=predictor.column, option=option)
-        return found or self.table.find(["score"], option=option)
+        return self.table.find(["score"], option=option) if alone and not found else found
 
     def blocks(self, predictors: Sequence[tuple[Predictor, str]]) -> Iterator[Block]:
         """Each predictor comes with its column's header."""

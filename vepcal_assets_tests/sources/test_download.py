@@ -1,0 +1,153 @@
+import datetime
+import gzip
+import io
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from vepcal_assets.errors import ServiceError, VepcalError
+from vepcal_assets.settings import Settings, Source
+from vepcal_assets.sources import clinvar, http
+from vepcal_assets.sources.scores import build_index, publishers
+from vepcal_assets.store import Store
+from vepcal_assets_tests.sources.ncbi_server import ncbi_server, record
+
+RECORDS = [record(pos) for pos in range(1, 50)]
+ALPHAMISSENSE = gzip.compress(b"#CHROM\tPOS\tREF\tALT\tgenome\tam_pathogenicity\nchr1\t1\tC\tT\thg38\t0.5\n")
+
+
+@pytest.fixture
+def ncbi(monkeypatch):
+    monkeypatch.setattr(http, "FIRST_WAIT", 0)
+    monkeypatch.setattr(http, "ATTEMPTS", 3)
+    with ncbi_server() as server:
+        yield server
+
+
+@pytest.fixture
+def load(ncbi, tmp_path):
+    def load(cache_if_down=False, **keys):
+        source = Source(kind="clinvar", url=ncbi.url, **keys)
+        return clinvar.load_release(source, Store(tmp_path), cache_if_down=cache_if_down)
+
+    return load
+
+
+def cached(tmp_path):
+    return [path.name for path in tmp_path.glob("cache/**/*") if path.is_file()]
+
+
+@pytest.mark.parametrize("assembly", ["GRCh37", "GRCh38"])
+def test_the_latest_release_is_downloaded_once(ncbi, load, capsys, assembly):
+    ncbi.add_release("2026-01-04", RECORDS[:9], assembly=assembly)
+    path = ncbi.add_release("2026-02-01", RECORDS, assembly=assembly)
+    ncbi.add_file(f"/vcf_{assembly}/clinvar_20260301_papu.vcf.gz", b"")
+    ncbi.add_file(f"/vcf_{assembly}/clinvar_20260301.vcf.gz.tbi", b"")
+    upstream = clinvar.probe(Source(kind="clinvar", url=ncbi.url, assembly=assembly))
+    assert ncbi.requests == [f"/vcf_{assembly}/"]
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(lambda _: load(assembly=assembly), range(2))
+    assert first == second
+    assert (first.manifest.upstream, first.manifest.records) == (upstream, 49)
+    assert ncbi.requests.count(path) == 1
+    assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("faults", [[503, 429], ["cut"], ["corrupt"], ["encoded"] * 3])
+def test_passing_faults_are_overcome(ncbi, load, faults):
+    ncbi.faults[ncbi.add_release("2026-01-04", RECORDS)] = faults
+    assert load().manifest.records == 49
+
+
+@pytest.mark.parametrize(("fault", "message"), [(503, "503"), ("cut", "broken"), ("corrupt", "MD5")])
+def test_lasting_faults_cache_nothing(ncbi, load, tmp_path, fault, message):
+    ncbi.faults[ncbi.add_release("2026-01-04", RECORDS)] = [fault] * 3
+    with pytest.raises(ServiceError, match=message):
+        load(cache_if_down=True)
+    assert not cached(tmp_path)
+
+
+def test_nothing_is_taken_without_its_checksum(ncbi, load, tmp_path):
+    md5 = ncbi.add_release("2026-01-04", RECORDS) + ".md5"
+    ncbi.files[md5] = b"<html>Sign in</html>"
+    with pytest.raises(ServiceError, match="does not hold an MD5"):
+        load()
+    del ncbi.files[md5]
+    with pytest.raises(ServiceError, match="missing"):
+        load()
+    assert not cached(tmp_path)
+
+
+def test_an_empty_release_fails_and_leaves_last_month(ncbi, load, tmp_path):
+    ncbi.add_release("2026-01-04", RECORDS)
+    load()
+    before = cached(tmp_path)
+    ncbi.add_release("2026-02-01", [])
+    with pytest.raises(VepcalError, match="no records"):
+        load(cache_if_down=True)
+    assert cached(tmp_path) == before
+
+
+def test_a_release_is_found_in_the_archive_or_its_neighbours_are_named(ncbi, load):
+    for date in ("2023-01-01", "2024-12-01", "2025-03-30"):
+        ncbi.add_release(date, RECORDS, archived=True)
+    ncbi.add_release("2026-01-04", RECORDS)
+    assert load(release="2025-03-30").manifest.clinvar_date == datetime.date(2025, 3, 30)
+    with pytest.raises(VepcalError, match="nearest: 2024-12-01 and 2025-03-30"):
+        load(release="2025-01-01")
+    ncbi.down = True
+    assert load(release="2025-03-30").notice is None
+
+
+def test_the_cache_stands_in_only_when_allowed(ncbi, load):
+    for date in ("2026-01-04", "2026-02-01"):
+        ncbi.add_release(date, RECORDS)
+        live = load()
+    ncbi.down = True
+    fallback = load(cache_if_down=True)
+    assert fallback.manifest == live.manifest
+    assert "2026-02-01" in fallback.notice
+    for keys in (
+        {},
+        {"cache_if_down": True, "release": "2025-03-30"},
+        {"cache_if_down": True, "assembly": "hg19"},
+    ):
+        with pytest.raises(ServiceError):
+            load(**keys)
+
+
+def index(tmp_path, name, **keys):
+    settings = Settings(source={"kind": "clinvar"}, predictors={name: keys})
+    return build_index(settings.panel[0], settings, Store(tmp_path))
+
+
+def test_revel_is_downloaded_once_with_its_terms(ncbi, tmp_path, capsys):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("revel", "chr,hg19_pos,grch38_pos,ref,alt,aaref,aaalt,REVEL\n1,5,9,C,T,R,W,0.5\n")
+    ncbi.add_file("/revel.zip", packed.getvalue())
+    first, second = (index(tmp_path, "revel", url=f"{ncbi.url}/revel.zip?token=secret") for _ in range(2))
+    assert first == second
+    assert (first.rows, ncbi.requests) == (1, ["/revel.zip"])
+    shown = capsys.readouterr().err
+    assert "non-commercial" in shown
+    assert "secret" not in shown + first.model_dump_json()
+
+
+@pytest.mark.parametrize("content", [ALPHAMISSENSE[:-9], b"<html>Sign in</html>"], ids=["cut", "page"])
+def test_a_bad_score_download_is_not_cached(ncbi, tmp_path, content):
+    ncbi.add_file("/am.gz", content)
+    with pytest.raises(VepcalError):
+        index(tmp_path, "alphamissense", url=f"{ncbi.url}/am.gz")
+    assert not cached(tmp_path)
+
+
+def test_the_publishers_checksum_is_verified(ncbi, tmp_path, monkeypatch):
+    ncbi.add_file("/am.gz", ALPHAMISSENSE)
+    published = (f"{ncbi.url}/am.gz", ncbi.files["/am.gz.md5"].split()[0].decode())
+    monkeypatch.setitem(publishers.PUBLISHED, ("alphamissense", "GRCh38"), published)
+    ncbi.faults["/am.gz"] = ["corrupt"] * 3
+    with pytest.raises(ServiceError, match="MD5"):
+        index(tmp_path, "alphamissense")
+    assert index(tmp_path, "alphamissense").assemblies == ("GRCh38",)
