@@ -64,6 +64,7 @@ _MEANINGS = {
     "sha256": "Its checksum",
     "kind": "Kind of record",
     "records": "Records",
+    "share": "Their share of all records",
 }
 _SIDE = {
     "pathogenic": "Pathogenic variants at or beyond the {} threshold",

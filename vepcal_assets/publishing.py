@@ -131,6 +131,7 @@ def _changes(result: Json, workspace: Workspace) -> tuple[Json | None, pd.DataFr
     changes = {
         "since": before["id"],
         "since_simulated": before["simulated"],
+        "vepcal_version": before["vepcal_version"],
         "settings": [
             name for name, value in now["settings"].items() if value != before["settings"].get(name)
         ],

@@ -94,8 +94,8 @@ def coverage_is_high(
 @assertion("earlier_release")
 def earlier_release_is_whole(contents: pd.DataFrame) -> Verdict:
     """The earlier release is all of ClinVar. What a filter removed would pass for new."""
-    lacking = contents[contents["records"] == 0]
+    lacking = contents[contents["share"] < 0.001]  # a whole release has some percent of each kind
     summary = "The earlier release has every kind of record."
     if not lacking.empty:
-        summary = f"The earlier release looks filtered, as it has no {'; no '.join(lacking['kind'])}."
+        summary = f"The earlier release looks filtered, as it all but lacks {' and '.join(lacking['kind'])}."
     return Verdict.of_rows(lacking, summary)

@@ -13,7 +13,7 @@ from vepcal_assets.commands import config_option
     "--select",
     multiple=True,
     metavar="ASSETS",
-    help="Assets in Dagster's selection syntax, such as '+revel/calibration'.  [default: all]",
+    help="Assets in Dagster's selection syntax, such as '*revel/calibration'.  [default: all]",
 )
 @click.option("--strict", is_flag=True, help="Exit with 1 if any check fails, not only a blocking one.")
 @click.option("--json", "as_json", is_flag=True, help="Print the release's result.json and nothing else.")
@@ -36,4 +36,4 @@ def run(select: tuple[str, ...], strict: bool, as_json: bool, config: Path | Non
         click.echo((folder / "result.json").read_text("utf-8"), nl=False)
     for error in outcome.errors:
         click.echo(f"Error: {error}", err=True)
-    sys.exit(bool(outcome.errors or (strict and outcome.failed_checks)))
+    sys.exit(1 if (outcome.errors or (strict and outcome.failed_checks)) else 0)

@@ -255,7 +255,10 @@ def _open_sheet(path: Path, wanted: set[str], header_optional: bool) -> SheetTab
 
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names}
+            sheets = {
+                n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
+                for n in book.sheet_names
+            }
     except CalamineError as error:
         raise OSError(error) from None
     headers = {

@@ -1,6 +1,7 @@
 """Each step as one asset with its checks, and the release."""
 
 import datetime
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -33,6 +34,9 @@ def _plain_failures(context: dg.AssetExecutionContext) -> Iterator[None]:
         retry = isinstance(error, ServiceError) and _is_scheduled(context)
         remedy = ". Check the data folder's free space and permissions." if isinstance(error, OSError) else ""
         raise dg.Failure(f"{error}{remedy}", allow_retries=retry) from None
+    except Exception:
+        bug = f"This is a fault in vepcal; please report it.\n{traceback.format_exc()}"
+        raise dg.Failure(bug, allow_retries=False) from None
 
 
 def _described(description: str, settings: Settings) -> str:

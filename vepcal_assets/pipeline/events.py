@@ -42,7 +42,7 @@ def outcome_of(events: Iterable[dg.DagsterEvent]) -> Outcome:
 
 
 def _message(failure: Any) -> str:
-    """An expected error's sentence; for any other, the traceback that a bug report needs."""
+    """The step's own message, which Dagster wraps once its retries are used up."""
     error = failure.error
     while error.cls_name != "Failure" and error.cause:
         error = error.cause

@@ -68,7 +68,8 @@ def _score_axis(predictor: Predictor) -> str:
 
 def bars(title: str, counts: Mapping[str, int], kept: set[str], *, simulated: bool) -> bytes:
     """Counts of records, with those named in `kept` highlighted."""
-    with _canvas(title, "Records", "", simulated, size=(7.5, 1.4 + 0.24 * len(counts)), left=3.3) as canvas:
+    size, left = (7.5, 1.4 + 0.24 * len(counts)), 0.4 + 0.068 * max(map(len, counts))
+    with _canvas(title, "Records", "", simulated, size=size, left=left) as canvas:
         axes = canvas.axes
         drawn = axes.barh(
             list(counts), list(counts.values()), color=[BLUE if k in kept else GREY for k in counts]
@@ -101,11 +102,11 @@ def histograms(histogram: pd.DataFrame, predictor: Predictor, *, simulated: bool
     title = f"{predictor.title}: scores by class"
     with _canvas(title, _score_axis(predictor), "Share of the class", simulated) as canvas:
         edges = np.append(histogram["low"], histogram["high"].iloc[-1])
-        for subset, colour, hatch in (("benign", BLUE, None), ("pathogenic", VERMILION, "////")):
+        for subset, colour, line in (("benign", BLUE, "--"), ("pathogenic", VERMILION, "-")):
             counts = histogram[subset].to_numpy()
             if counts.any():
                 label = f"{subset.title()}, {counts.sum():,}"
-                looks: Any = {"facecolor": (colour, 0.2), "edgecolor": colour, "hatch": hatch, "lw": 1}
+                looks: Any = {"facecolor": (colour, 0.2), "edgecolor": colour, "ls": line, "lw": 1}
                 canvas.axes.stairs(counts / counts.sum(), edges, fill=True, label=label, **looks)
         canvas.axes.yaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5, 10]))
         canvas.axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -184,10 +185,12 @@ def discrimination(performance: pd.DataFrame, titles: Mapping[str, str], *, simu
 
 
 def gene_spread(genes: pd.DataFrame, predictor: Predictor, *, simulated: bool) -> bytes:
-    """The AUROC of the genes with most to go on, by verdict."""
+    """The AUROC of the genes with most to go on, and of every contradicted one."""
     rows = genes.assign(size=genes[["n_pathogenic", "n_benign"]].min(axis="columns")).dropna(subset="auroc")
-    rows = rows.sort_values("size", kind="stable").tail(300)
-    title = f"{predictor.title}: the {len(rows)} best-covered genes"
+    rows = rows[
+        (rows["size"].rank(method="first", ascending=False) <= 300) | (rows["verdict"] == "contradicted")
+    ]
+    title = f"{predictor.title}: best-covered genes"
     with _canvas(title, "Variants in the gene's smaller class", "AUROC", simulated) as canvas:
         for verdict, marker, colour in (
             ("too few", ".", GREY),

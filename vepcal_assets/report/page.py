@@ -14,7 +14,6 @@ def render(result: Json, tables: Mapping[str, pd.DataFrame], figures: Mapping[st
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {

@@ -15,7 +15,7 @@ from vepcal_assets.stats.bins import bin_index, edges_for
 from vepcal_assets.stats.calibration import BINS, table_of_counts
 from vepcal_assets.stats.discrimination import paired_differences, performance
 from vepcal_assets.stats.genes import gene_baseline_auroc, within_gene_auroc
-from vepcal_assets.stats.inputs import Bools, Floats, Ints, sign
+from vepcal_assets.stats.inputs import Bools, Floats, Ints, as_scores, sign
 from vepcal_assets.stats.points import LEVELS, evidence_points
 from vepcal_assets.steps.analysis import is_simulated, present, usable_scores
 from vepcal_assets.steps.evidence import own_thresholds
@@ -57,7 +57,7 @@ def _build(workspace: Workspace) -> Output:
     overall, by_stratum, curves = [], [], []
     oriented, bins, levels = {}, {}, {}
     for predictor in predictors:
-        scores = usable_scores(workspace, predictor).to_numpy(np.float64)
+        scores = as_scores(usable_scores(workspace, predictor))
         has = ~np.isnan(scores)
         edges = edges_for(scores[has], predictor.range, BINS)
         position = bin_index(scores, edges)

@@ -124,6 +124,7 @@ def _earlier(workspace: Workspace) -> Output:
         "records on chromosome X": (records["chrom"] == "X").sum(),
         "records on chromosome 1": (records["chrom"] == "1").sum(),
     }
+    counts = pd.DataFrame({"kind": list(contents), "records": list(contents.values())})
     known = pd.DataFrame(
         {
             "clinvar_id": records["clinvar_id"],
@@ -133,7 +134,7 @@ def _earlier(workspace: Workspace) -> Output:
     )
     return Output(
         {
-            "contents": pd.DataFrame({"kind": list(contents), "records": list(contents.values())}),
+            "contents": counts.assign(share=counts["records"] / len(records)),
             "records": known,
         },
         {"manifest": snapshot.manifest.model_dump(mode="json")},

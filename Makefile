@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo ui test test-all lint
+
+demo: .venv/installed
+	$(BIN)/vepcal run --config vepcal.toml
+
+ui: .venv/installed
+	$(BIN)/vepcal ui --config vepcal.toml
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not service"
+
+# Also needs Chromium, Redis and PostgreSQL.
+test-all: test
+	$(BIN)/pytest -m service
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev,cluster]"
+	touch $@

@@ -1,0 +1,83 @@
+import dagster as dg
+import pytest
+from markdown_it import MarkdownIt
+
+from vepcal_assets.columns import describe
+from vepcal_assets.pipeline.build import JOB, build_definitions
+from vepcal_assets.pipeline.metadata import markdown_text, plain_text
+from vepcal_assets.settings import load_settings
+from vepcal_assets_tests.project import invented_variants
+
+
+def job_of(project):
+    return build_definitions(load_settings(project.config)).resolve_job_def(JOB)
+
+
+def test_the_graph_comes_from_the_settings_alone(project):
+    more = '[predictors.M-CAP]\nfile = "absent.tsv"\n[predictors.revel]'
+    definitions = build_definitions(load_settings(project.configure(more).config))
+    dg.Definitions.validate_loadable(definitions)
+    keys = {key.to_user_string() for key in definitions.resolve_asset_graph().get_all_asset_keys()}
+    analyses = {
+        f"{name}/{kind}"
+        for name in ("M-CAP", "revel")
+        for kind in ("calibration", "shape", "evidence", "genes")
+    }
+    assert keys == {
+        "clinvar_raw",
+        "M-CAP/score_index",
+        "missense_variants",
+        "comparison",
+        "release",
+        *analyses,
+    }
+    assert not project.data.exists()
+
+
+def test_each_asset_shows_a_table_its_schema_numbers_and_a_figure(project):
+    events = job_of(project).execute_in_process().get_asset_materialization_events()
+    shown = {event.asset_key.to_user_string(): event.materialization.metadata for event in events}
+    assert shown.pop("release")["report"].url == (project.latest() / "report.html").as_uri()
+    assert len(shown) == 11
+    for key, metadata in shown.items():
+        assert "data:image/svg" in metadata["figure"].value, key
+        assert any(isinstance(value, dg.TableMetadataValue) for value in metadata.values()), key
+        assert any(
+            isinstance(value, dg.IntMetadataValue | dg.FloatMetadataValue) for value in metadata.values()
+        )
+        columns = metadata["dagster/column_schema"].schema.columns
+        undescribed = {
+            column.name.removeprefix("score:") for column in columns if column.description == describe("?")
+        }
+        assert undescribed <= {"revel", "alphamissense"}, key
+
+
+def test_a_check_runs_alone_with_a_tightened_bound(project):
+    project.configure("[predictors.revel]").build()
+    job = job_of(project.configure("[predictors.revel.checks]\nmin_mean_gap = 0.9"))
+    check = dg.AssetCheckKey(dg.AssetKey(["revel", "shape"]), "mean_gap_is_wide")
+    result = job.get_subset(asset_selection=set(), asset_check_selection={check}).execute_in_process()
+    [evaluation] = result.get_asset_check_evaluations()
+    assert (result.success, evaluation.passed, result.get_asset_materialization_events()) == (True, False, [])
+    assert evaluation.metadata["required"].value == "above 0.9"
+    assert len(evaluation.metadata["rows that offend"].records) == 2
+
+
+def test_a_blocking_check_stops_the_release(project):
+    result = job_of(project.write(invented_variants().assign(label="B"))).execute_in_process(
+        raise_on_error=False
+    )
+    assert not result.success
+    assert [event.asset_key.path for event in result.get_asset_materialization_events()] == [
+        ["clinvar_raw"],
+        ["missense_variants"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["![x](http://a.b/c)", "<img src=x> *a* _b_ `c` &amp;", "# a \\ www.a.b a@b.c"]
+)
+def test_users_text_is_not_markdown(text):
+    [inline] = MarkdownIt().parseInline(markdown_text(text))
+    assert [(token.type, token.content) for token in inline.children] == [("text", text)]
+    assert plain_text(markdown_text(text)) == text

@@ -1,0 +1,108 @@
+"""A folder with settings and invented variants, as a user would have it."""
+
+import json
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from click.testing import CliRunner
+
+from vepcal_assets.checking import verdicts
+from vepcal_assets.cli import main
+from vepcal_assets.publishing import publish
+from vepcal_assets.settings import load_settings
+from vepcal_assets.staging import Workspace
+from vepcal_assets.steps import plan
+
+TABLE = '[source]\nkind = "table"\npath = "variants.csv"\nassembly = "GRCh38"\n'
+VEPCAL = str(Path(sys.executable).with_name("vepcal"))
+
+
+def invented_variants(count=600, seed=0):
+    random = np.random.default_rng(seed)
+    pathogenic = np.arange(count) % 3 == 0
+
+    def scores():
+        return np.where(pathogenic, random.beta(3, 1, count), random.beta(1, 3, count)).round(3)
+
+    return pd.DataFrame(
+        {
+            "chrom": "1",
+            "pos": 1000 + np.arange(count),
+            "ref": "C",
+            "alt": "T",
+            "gene": [f"GENE{number % 10}" for number in range(count)],
+            "protein_change": [f"R{number + 2}W" for number in range(count)],
+            "label": np.where(pathogenic, "Pathogenic", "Benign"),
+            "AlphaMissense": scores(),
+            "REVEL": scores(),
+        }
+    )
+
+
+@dataclass
+class Project:
+    folder: Path
+
+    @property
+    def config(self):
+        return self.folder / "vepcal.toml"
+
+    @property
+    def data(self):
+        return self.folder / "data"
+
+    @property
+    def environment(self):
+        inherited = {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"}
+        # pytest's block on other hosts does not reach a child process, so it gets a proxy that is not there.
+        offline = dict.fromkeys(("http_proxy", "https_proxy"), "http://127.0.0.1:9")
+        return inherited | offline | {"no_proxy": "127.0.0.1,localhost", "VEPCAL_CONFIG": str(self.config)}
+
+    def configure(self, more="", source=TABLE):
+        quick = "" if "[evidence]" in more else "[evidence]\nreplicates = 100\n"
+        self.config.write_text(f"{source}\n{quick}{more}")
+        return self
+
+    def write(self, content, name="variants.csv"):
+        text = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+        (self.folder / name).write_text(text)
+        return self
+
+    def workspace(self):
+        settings = load_settings(self.config)
+        return Workspace(settings, plan(settings))
+
+    def build(self, until="comparison"):
+        """Materializes without Dagster, which is much quicker."""
+        workspace = self.workspace()
+        for key in workspace.steps:
+            staged = workspace.materialize(key)
+            if key == until:
+                return staged
+
+    def publish(self):
+        self.build()
+        return publish(self.workspace())[0]
+
+    def verdicts(self, key):
+        workspace = self.workspace()
+        return {assertion.name: verdict for assertion, verdict in verdicts(workspace, workspace.steps[key])}
+
+    def vepcal(self, *arguments):
+        return CliRunner().invoke(main, [*arguments, "--config", str(self.config)], catch_exceptions=False)
+
+    def releases(self):
+        return sorted(folder.name for folder in self.data.glob("releases/*"))
+
+    def latest(self):
+        return self.data / "releases" / json.loads((self.data / "latest.json").read_text())["id"]
+
+    def result(self):
+        def refuse(constant):
+            raise ValueError(f"{constant} is not strict JSON")
+
+        return json.loads((self.latest() / "result.json").read_text(), parse_constant=refuse)
