@@ -18,7 +18,7 @@ from vepcal_assets.store import file_signature
 
 GZIP, ZIP, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
 # A bgzip file cut between two blocks is valid gzip. Only its closing empty block shows that it is whole.
-_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _THREADS = 2  # one reader keeps no more than these busy
 
 Item = TypeVar("Item")
@@ -63,8 +63,8 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         return
     if start.startswith(GZIP) and start[12:14] == b"BC":
         with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - len(_BGZIP_END)))
-            if file.read() != _BGZIP_END:
+            file.seek(max(0, path.stat().st_size - len(BGZIP_END)))
+            if file.read() != BGZIP_END:
                 raise EOFError("bgzip's closing block is missing")
     with pa.input_stream(str(path), compression="gzip" if start.startswith(GZIP) else None) as stream:
         yield stream

@@ -226,7 +226,9 @@ def _open_text(path: Path, wanted: set[str], header_optional: bool) -> TextTable
     lines = streams.first_lines(path, HEADER_SEARCH_ROWS)
     if not "".join(lines).strip():
         raise VepcalError(f"{path} is empty.")
-    index, matches = _find_header((re.split(f"[{DELIMITERS}]", line) for line in lines), wanted)
+    # VEP's "##" lines include its command, whose list of dbNSFP columns can outdo the header.
+    rows = ([] if line.startswith("## ") else re.split(f"[{DELIMITERS}]", line) for line in lines)
+    index, matches = _find_header(rows, wanted)
     single_column = "\x1f"  # a delimiter that no text holds, so "0,75" stays one cell
     if header_optional and not matches:
         return TextTable(path, ["1"], 0, single_column, [])
