@@ -1,0 +1,143 @@
+"""Which of a file's columns hold scores, and which say whether a variant is missense."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from vepcal_assets.errors import SettingsError, VepcalError, did_you_mean
+from vepcal_assets.files import keys
+from vepcal_assets.files.table import Table
+from vepcal_assets.grading.scales import Scale
+from vepcal_assets.predictors import CATALOGUE, catalogue_key, plain_name
+
+INFO = "INFO/"  # before a VCF's INFO key that is also the name of a transcript's field
+_GENE_MODELS = ("refGene", "refGeneWithVer", "ensGene", "knownGene")  # ANNOVAR's
+# A later group counts only when no header of an earlier one is there.
+EFFECT_HEADERS: dict[str, list[tuple[str, ...]]] = {
+    "consequence": [
+        ("consequence", "molecular_consequence", "MC"),
+        *((f"ExonicFunc.{model}",) for model in (*_GENE_MODELS, "")),
+        ("Variant_Classification", "ANN[*].EFFECT", "ANN[0].EFFECT", "most_severe_consequence"),
+    ],
+    "protein_change": [
+        keys.HEADERS["protein_change"][0],
+        *((f"AAChange.{model}",) for model in _GENE_MODELS),
+        ("Amino_acids",),
+        ("HGVSp",),
+        keys.HEADERS["protein_change"][1],
+    ],
+}
+RESIDUE_HEADERS = ("aaref", "aaalt", "aapos")  # dbNSFP's way to give a protein change
+_OWNERS = {plain_name(header): key for key, entry in CATALOGUE.items() for header in entry.headers}
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's options, checked as far as they can be without the file."""
+
+    scales: list[Scale]
+    required: set[str]  # names of the scales that the user asked for
+    chosen: dict[str, str]  # a scale's name, or a role in EFFECT_HEADERS -> header
+
+    @classmethod
+    def of(cls, scales: list[Scale], columns: Mapping[str, str], predictors: Collection[str]) -> Self:
+        chosen: dict[str, str] = {}
+        for given, header in columns.items():
+            name = given if given in EFFECT_HEADERS else _named(given, scales).name
+            if chosen.setdefault(name, header) != header or not (header or name in EFFECT_HEADERS):
+                raise SettingsError(f"--column needs exactly one header for {name}.")
+        required = {_named(given, scales).name for given in predictors} | chosen.keys()
+        return cls([s for s in scales if s.name in required or not predictors], required, chosen)
+
+    def headers(self) -> list[str]:
+        """The names by which the header row is known."""
+        usual = [name for groups in EFFECT_HEADERS.values() for names in groups for name in names]
+        scores = [name for scale in self.scales for name in (scale.key, *scale.headers)]
+        return [*usual, *keys.KEY_HEADERS, *scores, *filter(None, self.chosen.values())]
+
+    def effect_columns(self, table: Table) -> dict[str, str]:
+        """Headers by role: a consequence, and a protein change either whole or as dbNSFP's parts."""
+        found = {}
+        for role, groups in EFFECT_HEADERS.items():
+            chosen, option = self.chosen.get(role), f"--column {role}=HEADER"
+            if chosen != "":
+                headers = (table.find(names, chosen=chosen, option=option) for names in groups)
+                found[role] = next(filter(None, headers), None)
+        if "protein_change" in found and not found["protein_change"]:
+            parts = {part: table.find([part], option="--column") for part in RESIDUE_HEADERS}
+            found |= parts if parts["aaref"] and parts["aaalt"] else {}
+        return {role: header for role, header in found.items() if header}
+
+    def score_columns(self, table: Table) -> tuple[list[tuple[Scale, str]], list[str]]:
+        """Each scale that has a column, with its header; and notes on headers too vague to use."""
+        _refuse_graded(table, self.scales)
+        found, notes, faults = [], [], []
+        for scale in self.scales:
+            option = f"--column {scale.name}=HEADER"
+            names = [prefix + name for name in scale.headers for prefix in ("", INFO)]
+            try:
+                header = table.find(names, chosen=self.chosen.get(scale.name), option=option)
+            except VepcalError as fault:
+                faults.append(str(fault))
+                continue
+            if header:
+                for column in filter(None, (header, scale.calibrated_on)):
+                    if reason := _unfit(column, scale):
+                        raise SettingsError(f"{column!r} cannot be graded as {scale.name}: {reason}.")
+                found.append((scale, header))
+            elif vague := [column for column in table.columns if _resembles(column, scale)]:
+                notes.append(
+                    f"{vague[0]!r} could be one of several scores, so it was not graded. If it suits "
+                    f'"{scale.source}", add --column {scale.name}={vague[0]}'
+                )
+                faults += notes[-1:] * (scale.name in self.required)
+            elif scale.name in self.required:
+                faults.append(str(table.lacks(f"column of {scale.name} scores", option)))
+        if faults:
+            raise VepcalError("\n".join(faults))
+        if not found:
+            known = ", ".join(scale.name for scale in self.scales)
+            lack = table.lacks(f"scores that have thresholds ({known})", "--column PREDICTOR=HEADER")
+            raise VepcalError("\n".join([str(lack), *notes]))
+        return found, notes
+
+
+def _named(given: str, scales: list[Scale]) -> Scale:
+    for scale in scales:
+        if plain_name(given) == plain_name(scale.name) or catalogue_key(given) == scale.key:
+            return scale
+    names = [scale.name for scale in scales]
+    # The nearest name to a known predictor is a different tool, such as mutpred2 to mutpred.
+    hint = "" if catalogue_key(given) else did_you_mean(given, names)
+    raise SettingsError(f"There are no thresholds for {given!r}, only for {', '.join(names)}.{hint}")
+
+
+def _unfit(header: str, scale: Scale) -> str | None:
+    """Why a column's name shows that it is not the score that the thresholds are for."""
+    plain = plain_name(header.removeprefix(INFO))
+    if scale.key not in CATALOGUE and header == scale.calibrated_on:
+        return None
+    if re.search(r"rank(score)?s?$|rankscore|percentile", plain):
+        return "it is a rank score, and the thresholds are for the score itself"
+    owner = "mutpred" if re.search(r"mutpred(?!v?2)", plain) else _OWNERS.get(plain, scale.key)
+    if owner != scale.key and scale.key in CATALOGUE:
+        return f"it holds {CATALOGUE[owner].title} scores, to which these thresholds do not apply"
+    return None
+
+
+def _resembles(header: str, scale: Scale) -> bool:
+    """Whether a header is a bare name, such as CADD or PolyPhen, that may or may not mean this score."""
+    stem = plain_name(header).removesuffix("score")
+    alike = catalogue_key(stem) == scale.key or (len(stem) > 5 and plain_name(scale.key).startswith(stem))
+    return alike and not _unfit(header, scale)
+
+
+def _refuse_graded(table: Table, scales: list[Scale]) -> None:
+    added = {plain_name(name) for scale in scales for name in scale.added}
+    for column in table.columns:
+        if plain_name(column) in added or column.endswith("_threshold_source"):
+            raise VepcalError(
+                f"{table.path} is already graded: it has {column!r}. Grade the original file, or remove "
+                "the columns that grading added."
+            )
