@@ -64,8 +64,9 @@ def _positions(cells: pa.Array) -> pa.Array:
         grouped = pc.match_substring_regex(cells, r"^\d{1,3}([^\d]\d{3})+$")
         cells = pc.if_else(grouped, pc.replace_substring_regex(cells, r"\D", ""), cells)
         cells = pc.replace_substring_regex(cells, r"[.,]0+$", "")
-    readable = pc.and_(pc.ascii_is_decimal(cells), pc.less(pc.binary_length(cells), 10))
-    return pc.cast(pc.if_else(readable, cells, None), pa.int64())
+        cells = pc.if_else(pc.ascii_is_decimal(cells), cells, None)
+    too_long = pc.greater_equal(pc.binary_length(cells), 10)
+    return pc.cast(pc.if_else(too_long, None, cells) if too_long.true_count else cells, pa.int64())
 
 
 def _alleles(parts: Mapping[str, pa.Array], index: "pd.Index[Any]") -> pd.DataFrame:
