@@ -89,6 +89,7 @@ def _result(release_id: str, workspace: Workspace, checks: list[Json]) -> Json:
     checksums = (
         manifest["checksums"] | (earlier or {}).get("checksums", {}) | workspace.store.checksums([*files])
     )
+    notes = [*cohort["notes"], *filter(None, [workspace[RAW].notice])]
     predictors = {}
     for predictor in present(workspace):
         entry = {"predictor": predictor.model_dump(mode="json", include=_ABOUT)}
@@ -97,6 +98,8 @@ def _result(release_id: str, workspace: Workspace, checks: list[Json]) -> Json:
         if predictor.indexed:
             entry["score_index"] = workspace[index_key(predictor)].facts["index"]
             checksums |= entry["score_index"]["checksums"]
+            notes += entry["score_index"]["notes"]
+            entry["predictor"]["terms"] = entry["score_index"]["credit"]
         predictors[predictor.name] = entry
     result: Json = strict_json(
         {
@@ -111,7 +114,7 @@ def _result(release_id: str, workspace: Workspace, checks: list[Json]) -> Json:
                 "earlier_release": earlier,
                 "settings": workspace.settings.recorded(),
                 "vepcal_version": code_version(),
-                "notes": [*cohort["notes"], *filter(None, [workspace[RAW].notice])],
+                "notes": list(dict.fromkeys(notes)),
             },
             "cohort": cohort["cohort"],
             "predictors": predictors,

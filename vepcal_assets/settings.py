@@ -136,7 +136,7 @@ class Cohort(Section):
 
 
 class Evidence(Section):
-    prior: float = Field(0.0441, gt=0, lt=1)
+    prior: float = Field(0.0441, ge=1e-6, lt=0.9)  # from 0.9, a variant is likely pathogenic without evidence
     replicates: int = Field(10_000, ge=20, le=MAX_REPLICATES)
     seed: int = Field(0, ge=0)
 

@@ -23,7 +23,7 @@ class Output:
     facts: Json = field(default_factory=dict)  # "skipped", with a reason, where there was nothing to do
     headline: Json = field(default_factory=dict)  # the numbers to follow from run to run
     figures: Mapping[str, bytes] = field(default_factory=dict)  # SVG
-    notice: str | None = None  # about this run only; not stored
+    notice: str | None = None  # about this run, and so no part of the fingerprint
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Workspace:
         upstream = [self[name].fingerprint for name in step.upstream]
         return fingerprint(key, code_version(), step.settings, upstream, self.store.checksums(step.files))
 
-    def _look_up(self, key: str, recipe: str, notice: str | None = None) -> Staged | str:
+    def _look_up(self, key: str, recipe: str) -> Staged | str:
         """The stored output, or what is wrong with it."""
         path = self.store.staging / key / "stamp.json"
         if not path.exists():
@@ -124,19 +124,18 @@ class Workspace:
         for name, checksum in stamp["checksums"].items():
             if not (folder / name).exists() or self.store.checksum(folder / name) != checksum:
                 return f"damaged: {folder / name} is gone or was edited"
-        fields = ("fingerprint", "facts", "headline", "tables", "figures")
-        return Staged(folder, **{name: stamp[name] for name in fields}, notice=notice)
+        fields = ("fingerprint", "facts", "headline", "tables", "figures", "notice")
+        return Staged(folder, **{name: stamp[name] for name in fields})
 
     def _save(self, key: str, recipe: str, output: Output) -> Staged:
         home = self.store.staging / key
         folder = home / (fingerprint(recipe, output.facts) if self.steps[key].live else recipe)
         with self.store.lock(key):
-            found = self._look_up(key, recipe, output.notice)
-            if isinstance(found, Staged) and found.folder == folder:
-                return found
-            shutil.rmtree(folder, ignore_errors=True)
-            with self.store.publishing(folder) as draft:
-                _write(output, draft)
+            found = self._look_up(key, recipe)
+            if isinstance(found, str) or found.folder != folder:
+                shutil.rmtree(folder, ignore_errors=True)
+                with self.store.publishing(folder) as draft:
+                    _write(output, draft)
             stamp = {
                 "recipe": recipe,
                 "fingerprint": folder.name,
@@ -144,6 +143,7 @@ class Workspace:
                 "headline": strict_json(output.headline),
                 "tables": list(output.tables),
                 "figures": list(output.figures),
+                "notice": output.notice,
             }
             checksums = self.store.checksums(sorted(folder.iterdir()))
             self.store.write_json(home / "stamp.json", stamp | {"checksums": checksums})
@@ -151,7 +151,7 @@ class Workspace:
                 if older.is_dir() and older != folder:
                     shutil.rmtree(older)
         del stamp["recipe"]
-        return Staged(folder, **stamp, notice=output.notice)
+        return Staged(folder, **stamp)
 
 
 def _write(output: Output, folder: Path) -> None:

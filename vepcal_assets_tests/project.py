@@ -82,7 +82,8 @@ class Project:
         for key in workspace.steps:
             staged = workspace.materialize(key)
             if key == until:
-                return staged
+                break
+        return staged
 
     def publish(self):
         self.build()

@@ -106,6 +106,9 @@ def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -
     if identity == "allele":
         exclude("no_alternate_allele", (rows["alt"] == ".") | (rows["alt"] == rows["ref"]))
         exclude("not_single_base", ~(rows["ref"].isin(list("ACGT")) & rows["alt"].isin(list("ACGT"))))
+        # ClinVar places a pseudoautosomal variant on both X and Y.
+        on_x = rows["clinvar_id"][rows["chrom"] == "X"].dropna()
+        exclude("repeated", (rows["chrom"] == "Y") & rows["clinvar_id"].isin(on_x))
     notes = []
     if raw[["consequence", "protein_change"]].isna().all(axis=None):
         notes.append(
@@ -126,9 +129,8 @@ def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -
     variants = _merge_repeats(variants[kept], codes[kept], scores)
     reasons[relevant] = own
     counts = np.bincount(reasons[reasons != KEPT], minlength=len(REASONS))
-    excluded = dict(zip(REASONS, counts.tolist(), strict=True)) | {
-        "repeated": int(kept.sum()) - len(variants)
-    }
+    excluded = dict(zip(REASONS, counts.tolist(), strict=True))
+    excluded["repeated"] += int(kept.sum()) - len(variants)
     return Selection(variants, excluded, identity, notes)
 
 

@@ -46,6 +46,7 @@ _STATUSES = {
     0: [
         "no assertion criteria provided",
         "no assertion provided",
+        "no assertion for the individual variant",
         "no classification provided",
         "no classification for the single variant",
         "no classification for the individual variant",

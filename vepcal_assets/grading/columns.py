@@ -69,7 +69,7 @@ class Request:
             found |= parts if parts["aaref"] and parts["aaalt"] else {}
         return {role: header for role, header in found.items() if header}
 
-    def score_columns(self, table: Table) -> tuple[list[tuple[Scale, str]], list[str]]:
+    def score_columns(self, table: Table, *, annotator: bool) -> tuple[list[tuple[Scale, str]], list[str]]:
         """Each scale that has a column, with its header; and notes on headers too vague to use."""
         _refuse_graded(table, self.scales)
         found, notes, faults = [], [], []
@@ -81,7 +81,13 @@ class Request:
             except VepcalError as fault:
                 faults.append(str(fault))
                 continue
-            if header:
+            if annotator and header == "SIFT" and scale.name not in self.chosen:
+                notes.append(
+                    "VEP rounds SIFT to two decimals, so its 0 may be anything under 0.005, which would "
+                    f"overstate PP3. It was not graded; to do so anyway, add --column {scale.name}=SIFT"
+                )
+                faults += notes[-1:] * (scale.name in self.required)
+            elif header:
                 for column in filter(None, (header, scale.calibrated_on)):
                     if reason := _unfit(column, scale):
                         raise SettingsError(f"{column!r} cannot be graded as {scale.name}: {reason}.")

@@ -32,14 +32,9 @@ class Grader:
         self, table: Table, request: Request, effect_columns: dict[str, str], *, annotator: bool, unit: str
     ) -> None:
         self.path: Path = table.path
-        self.columns, notes = request.score_columns(table)
+        self.columns, notes = request.score_columns(table, annotator=annotator)
         self.effect_columns = effect_columns
         self.annotator = annotator
-        if annotator and any(header == "SIFT" for _, header in self.columns):
-            notes.append(
-                "VEP rounds SIFT to two decimals, so its 0 may be anything under 0.005, which can overstate "
-                "PP3. dbNSFP's SIFT_score has three."
-            )
         graded = {scale.name: Graded(header, scale.source) for scale, header in self.columns}
         self.summary = Summary(graded, list(effect_columns.values()), notes, unit)
 

@@ -72,6 +72,7 @@ def _build(predictor: Predictor, workspace: Workspace) -> Output:
         "pp3_threshold": pp3,
         "bp4_threshold": bp4,
         "verdicts": counts,
+        "sides_that_hold": {side: (genes[f"{side}_verdict"] == "holds").sum() for side in ("pp3", "bp4")},
         "without_one_gene": (codes < 0).sum(),
     }
     if not thresholds:

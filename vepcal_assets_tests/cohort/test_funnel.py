@@ -158,6 +158,11 @@ def test_repeats_that_disagree_are_excluded():
     }
 
 
+def test_a_pseudoautosomal_variant_counts_once():
+    selection = selected(*({"chrom": chrom, "clinvar_id": id} for chrom, id in ("X1", "Y1", "Y2")))
+    assert (len(selection.variants), reasons(selection)) == (2, {"repeated": 1})
+
+
 def test_one_rsid_can_stand_for_two_changes():
     rows = [{"pos": None, "id": "rs1", "protein_change": change} for change in ("R2W", "R2G", "R2W")]
     assert selected(*rows).variants["variant"].tolist() == ["rs1:R2W", "rs1:R2G"]

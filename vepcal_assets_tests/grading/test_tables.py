@@ -113,16 +113,18 @@ def test_vep_default_output(graded, declared, extra):
         "## VEP command-line: vep --plugin dbNSFP,x.gz,REVEL_score,CADD_phred,MPC_score,VEST4_score,aaref,"
         "SIFT_score,ESM1b_score\n"
     )
-    text, summary = graded(
+    content = (
         head * declared + f"#Uploaded_variation\tConsequence\tAmino_acids\t{extra}\n"
         "a\tmissense_variant\tP/L\tIMPACT=MODERATE;REVEL_score=.,0.2,0.7;SIFT=tolerated(0.4)\n"
         "b\tmissense_variant\tP/L\tIMPACT=MODERATE;REVEL_score=invalid_field\n"
-        "c\tintron_variant\t-\t-\n",
-        "in.txt",
+        "c\tintron_variant\t-\t-\n"
     )
+    text, summary = graded(content, "in.txt")
     assert column(text, "revel_points", "\t") == ["1", "", ""]
-    assert column(text, "sift_points", "\t") == ["-2", "", ""]
+    assert "sift_points" not in text
     assert "VEP rounds SIFT" in str(summary)
+    text, _ = graded(content, "in.txt", columns={"sift": "SIFT"})
+    assert column(text, "sift_points", "\t") == ["-2", "", ""]
 
 
 def test_polyphens_unknown_is_not_a_score_of_0(graded):

@@ -20,7 +20,8 @@ def test_data_s5(project, real_data):
     result = project.result()
     found = result["predictors"]["alphamissense"]
     assert tenths(found) == (
-        "422/25440 1200/15923 1106/5247 968/3152 1015/2489 1081/2085 1314/2173 1750/2498 2932/3655 19096/20210"
+        "422/25440 1200/15923 1106/5247 968/3152 1015/2489 "
+        "1081/2085 1314/2173 1750/2498 2932/3655 19096/20210"
     )
     assert round(found["auroc"], 4) == 0.9495
     figures = ("mean", "sd", "skewness", "excess_kurtosis", "bimodality_coefficient")
