@@ -68,6 +68,7 @@ def get_once(
     headers: Mapping[str, str] | None = None,
     stream: bool = False,
     session: requests.Session | None = None,
+    timeout: float | None = None,
 ) -> requests.Response:
     """One GET, never repeated. Raises ServiceError if a later try may succeed, else RefusedError."""
     with plain_errors(url):
@@ -76,7 +77,7 @@ def get_once(
             params=params,
             headers={"User-Agent": f"vepcal/{__version__}", **(headers or {})},
             stream=stream,
-            timeout=TIMEOUT,
+            timeout=timeout or TIMEOUT,
         )
     if response.ok:
         return response

@@ -1,0 +1,30 @@
+"""ClinVar with dbNSFP's scores, from MyVariant.info."""
+
+from vepcal_assets.errors import ServiceError
+from vepcal_assets.settings import Settings, Source
+from vepcal_assets.sources.myvariant.cache import Cache
+from vepcal_assets.sources.myvariant.service import Service
+from vepcal_assets.sources.raw import Snapshot
+from vepcal_assets.store import Store
+
+
+def probe(source: Source) -> str:
+    return Service(source).build().name
+
+
+def load(settings: Settings, store: Store, *, cache_if_down: bool = False) -> Snapshot:
+    service = Service(settings.source)
+    cache = Cache(store, service)
+    with cache.lock():
+        fallback = cache.latest() if cache_if_down else None
+        try:
+            return cache.snapshot(cache.refresh(patient=fallback is None))
+        except ServiceError as error:
+            if fallback is None:
+                raise
+            cached = cache.snapshot(fallback)
+            notice = (
+                f"MyVariant.info is down or unreliable, so this run uses the cached copy "
+                f"({cached.manifest.upstream}). {error}"
+            )
+            return Snapshot(cached.records, cached.manifest, notice)
