@@ -209,6 +209,9 @@ class MyVariantServer:
         """
         self._faults.append({"fault": fault, "on": on, "after": after, "times": times})
 
+    def heal(self):
+        self._faults.clear()
+
     def __enter__(self):
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.service = self
