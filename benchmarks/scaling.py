@@ -15,8 +15,9 @@ from benchmarks.measure import VEPCAL, measure
 
 SIZES, PANELS = (1_000, 265_000, 2_650_000), (2, 25)
 GENES = 15_000
-LAUNCH = """mutation { launchRun(executionParams: {selector: {repositoryLocationName: "vepcal_assets.definitions",
-  repositoryName: "__repository__", jobName: "vepcal_refresh"}}) { ... on LaunchRunSuccess { run { id } } } }"""
+LAUNCH = """mutation { launchRun(executionParams: {selector: {jobName: "vepcal_refresh",
+  repositoryLocationName: "vepcal_assets.definitions", repositoryName: "__repository__"}})
+  { ... on LaunchRunSuccess { run { id } } } }"""
 
 
 def write_table(path: Path, size: int, panel: int) -> None:
@@ -102,7 +103,7 @@ def main(folder: Path, sizes: tuple[int, ...] = SIZES, panels: tuple[int, ...] =
             config.write_text(
                 f'[source]\nkind = "table"\npath = "{table.name}"\nassembly = "GRCh38"\n'
                 + "".join(
-                    f'[predictors.p{number}]\ndamaging = "high"\n{"" if number % 4 == 3 else "range = [0, 1]"}\n'
+                    f'[predictors.p{number}]\ndamaging = "high"\n' + "range = [0, 1]\n" * (number % 4 != 3)
                     for number in range(panel)
                 )
             )

@@ -103,9 +103,7 @@ def main(folder: Path, repeats: int = 5) -> None:
     for name, cost in costs.items():
         print(f"{name}: {cost}; {baseline / cost.wall:.2f} times as fast as the scripts")
     seconds = through_python(next(data.glob("releases/*/variants.parquet")), repeats)
-    print(
-        f"Python, from variants.parquet: {seconds:.3f} s; {baseline / seconds:.0f} times as fast as the scripts"
-    )
+    print(f"Python, from variants.parquet: {seconds:.3f} s; {baseline / seconds:.0f} times as fast")
 
 
 if __name__ == "__main__":

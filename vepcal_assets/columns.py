@@ -87,6 +87,8 @@ _MEANINGS |= {
 
 def describe(column: str) -> str:
     """Any other column is named after a predictor."""
+    if column[0] in "+-":
+        return f"The threshold for {column} points"
     if column.startswith("in_training:"):
         return "In the predictor's training list"
     return _MEANINGS.get(column, "The predictor's most damaging score")

@@ -8,6 +8,7 @@ import pandas as pd
 from vepcal_assets.cohort import genes
 from vepcal_assets.cohort.missense import short_changes
 from vepcal_assets.errors import VepcalError
+from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.files.keys import ALLELE, KEY_HEADERS, Keys, allele_names, find_keys
 from vepcal_assets.files.table import open_table
 from vepcal_assets.settings import Assembly
@@ -58,32 +59,39 @@ def in_training_list(variants: pd.DataFrame, path: Path, assembly: Assembly | No
             f"{path} names its variants by {' or '.join(theirs) or 'nothing that vepcal knows'}, and the "
             f"source by {' or '.join(ours) or 'row alone'}. Give the list one of the source's keys."
         )
-    unusable = pd.concat([theirs[way] for way in ways], axis="columns").isna().all(axis="columns")
-    if unusable.any():
+    unusable = listed.index.difference(pd.concat([theirs[way] for way in ways]).index)
+    if len(unusable):
         raise VepcalError(
-            f"{path}, row {unusable.idxmax()} has no readable {' or '.join(ways)}, so that variant could "
+            f"{path}, row {unusable[0]} has no readable {' or '.join(ways)}, so that variant could "
             "not be left out. Correct the row, or remove it."
         )
-    found: Bools = np.logical_or.reduce([ours[way].isin(theirs[way].dropna()) for way in ways])
+    found = pd.concat([ours[way][ours[way].isin(theirs[way])] for way in ways]).index
     # Another allele that gives the same protein change is the same example to a predictor.
-    for way in sorted(ours.keys() & {"gene and change", "protein and change"}):
-        found |= ours[way].isin(ours[way][found].dropna()).to_numpy()
-    return found
+    for way in sorted(ours.keys() - {"allele", "id"}):
+        keys_found = ours[way][ours[way].index.isin(found)]
+        found = found.append(ours[way].index[ours[way].isin(keys_found)])
+    return variants.index.isin(found)
 
 
 def _ways_to_match(rows: pd.DataFrame) -> "dict[str, pd.Series[str]]":
+    """Each kind of key, indexed by row. A row with several genes or isoforms has several keys."""
     ways = {}
     if set(ALLELE) <= set(rows):
         ways["allele"] = allele_names(rows)
     if "id" in rows:
         ways["id"] = rows["id"]
     if "protein_change" in rows:
-        changes = short_changes(rows["protein_change"])
+        changes = _members(short_changes(rows["protein_change"]), ";")
+        changes = changes[~changes.str.contains("/")].rename("change")
         for owner in rows.columns.intersection(["gene", "protein"]):
-            ways[f"{owner} and change"] = (
-                rows[owner].str.upper() + ":" + changes.where(~changes.str.contains("/"))
-            )
-    return {way: keys for way, keys in ways.items() if keys.notna().any()}
+            pairs = _members(rows[owner].str.upper(), "|;").to_frame("owner").join(changes, how="inner")
+            ways[f"{owner} and change"] = pairs["owner"] + ":" + pairs["change"]
+    return {way: keys.dropna() for way, keys in ways.items() if keys.notna().any()}
+
+
+def _members(cells: "pd.Series[str]", separators: str) -> "pd.Series[str]":
+    members, owners = split_members(as_arrow(cells), separators)
+    return as_text(members, cells.index[owners]).dropna()
 
 
 def status_then(variants: pd.DataFrame, earlier: pd.DataFrame, *, same_assembly: bool) -> "pd.Series[str]":

@@ -43,6 +43,7 @@ _RESIDUES = {
     **{residue: residue for residue in STANDARD_RESIDUES},
     **dict.fromkeys(("TER", "X", "*"), "*"),
 }
+_SEPARATORS = ";,|&"  # between a variant's changes to several isoforms
 _RESIDUE = "|".join(map(re.escape, _RESIDUES))
 _SUBSTITUTION = (
     rf"^(?:.*[: (])?(?:P\.)?\(?(?P<ref>{_RESIDUE})(?P<pos>\d+|/)(?P<alt>{_RESIDUE}|\?|EXT)(?:EXT.*)?\)*$"
@@ -51,20 +52,34 @@ _SUBSTITUTION = (
 
 def _substitutions(changes: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
     """The one-letter residues and the position of each change that has them."""
-    ref, position, alt = pc.extract_regex(pc.ascii_upper(changes), _SUBSTITUTION).flatten()
+    changes = pc.ascii_upper(changes)
+    # Most are as plain as "R28Q", and slicing those is several times as fast as capturing groups.
+    parts = [pc.utf8_slice_codeunits(changes, *ends) for ends in ((0, 1), (1, -1), (-1,))]
+    others = pc.invert(pc.match_substring_regex(changes, r"^[A-Z]\d+[A-Z*]$").fill_null(True))
+    captured = pc.extract_regex(changes.filter(others), _SUBSTITUTION).flatten()
+    ref, position, alt = map(pc.replace_with_mask, parts, [others] * 3, captured)
     names, letters = pa.array(list(_RESIDUES)), pa.array(list(_RESIDUES.values()))
     return letters.take(pc.index_in(ref, names)), position, letters.take(pc.index_in(alt, names))
 
 
 def short_changes(changes: "pd.Series[Any]") -> "pd.Series[str]":
-    """Substitutions as "R28Q", whether given so, as "p.Arg28Gln" or as "Q96NU1:R28Q"; else missing."""
+    """Substitutions as "R28Q", whether given so, as "p.Arg28Gln" or as "Q96NU1:R28Q"; else missing.
+
+    >>> short_changes(pd.Series(["p.Arg28Gln", "R28Q, p.R68Q", "p.Leu4fs"])).tolist()
+    ['R28Q', 'R28Q;R68Q', nan]
+    """
     coded = pc.dictionary_encode(as_arrow(changes))
-    short = pc.binary_join_element_wise(*_substitutions(coded.dictionary), "")
-    return as_text(short.take(coded.indices), changes.index)
+    members, owners = split_members(coded.dictionary, _SEPARATORS)
+    short = pc.binary_join_element_wise(*_substitutions(members), "")
+    counts = np.bincount(owners[np.asarray(short.is_valid())], minlength=len(coded.dictionary))
+    lists = pa.ListArray.from_arrays(
+        np.pad(counts, (1, 0)).cumsum(), short.drop_null(), mask=pa.array(counts == 0)
+    )
+    return as_text(pc.binary_join(lists, ";").take(coded.indices), changes.index)
 
 
 def _by_protein_change(changes: pa.Array) -> Ints:
-    members, owners = split_members(changes, ";,|&")
+    members, owners = split_members(changes, _SEPARATORS)
     ref, position, alt = _substitutions(members)
 
     def true(test: pa.Array) -> Any:
@@ -77,7 +92,7 @@ def _by_protein_change(changes: pa.Array) -> Ints:
             true(pc.and_(pc.equal(ref, "M"), pc.equal(position, "1"))),
             true(pc.equal(ref, "*")),
             true(pc.equal(alt, "*")),
-            true(alt.is_valid()),
+            true(pc.and_(ref.is_valid(), alt.is_valid())),
         ],
         [UNKNOWN_EFFECT, NOT_MISSENSE, START_LOST, STOP_LOST, STOP_GAINED, MISSENSE],
         NOT_MISSENSE,

@@ -1,5 +1,7 @@
 """`vepcal run`."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 
@@ -23,6 +25,10 @@ def run(select: tuple[str, ...], strict: bool, as_json: bool, config: Path | Non
     from vepcal_assets.settings import load_settings, settings_path
 
     settings = load_settings(config)  # before the slow imports, so that a slip is reported at once
+
+    # Dagster's modules are millions of objects that live to the end, so collecting them only costs time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
     from vepcal_assets.pipeline.launch import launch
     from vepcal_assets.releases import release_folder

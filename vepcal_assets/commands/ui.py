@@ -35,6 +35,7 @@ def ui(port: int, config: Path | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     click.echo(f"Starting Dagster at http://127.0.0.1:{port}. Stop it with Ctrl+C.")
     # Schedules' and sensors' state is tied to the working directory, so it must not vary between starts.
-    where = ["--module-name", "vepcal_assets.definitions", "--working-directory", str(home)]
+    os.chdir(home)
+    where = ["--module-name", "vepcal_assets.definitions"]
     listen = ["--host", "127.0.0.1", "--port", str(port)]
     os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *where, *listen])

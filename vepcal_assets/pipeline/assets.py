@@ -13,6 +13,7 @@ from vepcal_assets.pipeline import metadata
 from vepcal_assets.publishing import RELEASE, publish
 from vepcal_assets.settings import Settings
 from vepcal_assets.staging import Step, Workspace
+from vepcal_assets.steps.comparison import COMPARISON
 
 DOWNLOAD_RETRIES = dg.RetryPolicy(max_retries=3, delay=300, backoff=dg.Backoff.EXPONENTIAL)
 
@@ -43,13 +44,21 @@ def _described(description: str, settings: Settings) -> str:
     return f"**Simulated data.** {description}" if settings.source.kind == "demo" else description
 
 
+def _group(step: Step) -> str:
+    """The lineage view shows only a key's last part, so the group has to name the predictor."""
+    predictor = step.key.rpartition("/")[0].replace("-", "_")
+    if predictor:
+        return predictor if step.upstream else f"{predictor}_file"
+    return "results" if step.key == COMPARISON else "variants"
+
+
 def step_asset(step: Step, settings: Settings, steps: Sequence[Step]) -> dg.AssetsDefinition:
     key = asset_key(step.key)
     spec = dg.AssetSpec(
         key,
         description=_described(step.description, settings),
         deps=map(asset_key, step.upstream),
-        group_name="vepcal",
+        group_name=_group(step),
         skippable=True,
     )
     checks = [
@@ -104,7 +113,7 @@ def release_asset(settings: Settings, steps: Sequence[Step]) -> dg.AssetsDefinit
         name=RELEASE,
         description=_described(description, settings),
         deps=[asset_key(steps[-1].key)],  # which is downstream of all the others
-        group_name="vepcal",
+        group_name="results",
         freshness_policy=dg.FreshnessPolicy.time_window(stale_after) if settings.schedule.enabled else None,
     )
     def release(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:

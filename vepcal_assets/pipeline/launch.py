@@ -11,7 +11,7 @@ from vepcal_assets.outcome import Outcome
 from vepcal_assets.pipeline.alerts import send_alert
 from vepcal_assets.pipeline.build import JOB, build_definitions
 from vepcal_assets.pipeline.events import outcome_of
-from vepcal_assets.pipeline.instance import dagster_home
+from vepcal_assets.pipeline.instance import command_instance
 from vepcal_assets.publishing import RELEASE
 from vepcal_assets.settings import Settings, load_settings
 
@@ -26,7 +26,7 @@ def launch(
     keys = _selected(definitions, select) if select else None
     if needs_release and keys and dg.AssetKey(RELEASE) not in keys:
         raise SettingsError("--json prints the release, so --select must include release.")
-    with dg.DagsterInstance.from_config(str(dagster_home(settings))) as instance:
+    with command_instance(settings) as instance:
         if settings.cluster.broker:
             os.environ["VEPCAL_CONFIG"] = str(config)
             job = dg.reconstructable(configured_job)

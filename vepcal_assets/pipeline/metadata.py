@@ -44,12 +44,16 @@ def _table(rows: Sequence[Mapping[Any, Any]]) -> dg.TableMetadataValue:
     return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in rows[0]]))
 
 
+def _figure(svg: bytes) -> dg.MarkdownMetadataValue:
+    return dg.MetadataValue.md(f"![figure]({words.data_uri(svg)})")
+
+
 def of_output(staged: Staged, *, simulated: bool) -> Metadata:
     shown = staged.headline | {"notice": staged.notice, "skipped": staged.facts.get("skipped")}
     metadata: Metadata = {"data": "simulated"} if simulated else {}
     metadata |= {name: _rounded(value) for name, value in shown.items() if value is not None}
     for name in staged.figures:
-        metadata["figure"] = dg.MetadataValue.md(f"![{name}]({words.data_uri(staged.figure(name))})")
+        metadata["figure"] = _figure(staged.figure(name))
     for position, name in enumerate(staged.tables):
         with pq.ParquetFile(staged.path(name)) as file:
             count = file.metadata.num_rows
@@ -87,5 +91,12 @@ def of_release(result: Json, store: Store, outcome: str) -> Metadata:
         "report file": dg.MetadataValue.path(report),
         "variants": cohort["pathogenic"] + cohort["benign"],
         "failed checks": sum(not check["passed"] for check in result["checks"]),
+        "figure": _figure((report.parent / "figures" / "comparison.svg").read_bytes()),
         "table: predictors": _table(predictors),
+        "dagster/column_schema": dg.TableSchema(
+            [
+                dg.TableColumn(name, "string" if name == "predictor" else "double", describe(name))
+                for name in predictors[0]
+            ]
+        ),
     }

@@ -37,8 +37,8 @@ def test_the_graph_comes_from_the_settings_alone(project):
 def test_each_asset_shows_a_table_its_schema_numbers_and_a_figure(project):
     events = job_of(project).execute_in_process().get_asset_materialization_events()
     shown = {event.asset_key.to_user_string(): event.materialization.metadata for event in events}
-    assert shown.pop("release")["report"].url == (project.latest() / "report.html").as_uri()
-    assert len(shown) == 11
+    assert shown["release"]["report"].url == (project.latest() / "report.html").as_uri()
+    assert len(shown) == 12
     for key, metadata in shown.items():
         assert "data:image/svg" in metadata["figure"].value, key
         assert any(isinstance(value, dg.TableMetadataValue) for value in metadata.values()), key

@@ -54,6 +54,12 @@ def test_materialize_all_and_read_a_failed_check(project, page, command):
         mean = project.result()["predictors"]["revel"]["shape"]["benign"]["mean"]
         expect(offending).to_contain_text(f"{mean:.6g}")
 
+        project.configure("[predictors.revel.checks]\nmin_mean_gap = 0.1")
+        page.locator("button", has_text="Execute").last.click()
+        wait_until(lambda: statuses(port) == ["SUCCESS", "SUCCESS"])
+        page.reload()
+        expect(page.get_by_text("which is above 0.1").first).to_be_visible()
+
 
 def test_the_ui_shares_its_history_with_the_command_line(project):
     assert project.vepcal("run").exit_code == 0

@@ -137,6 +137,17 @@ def test_training_variants_are_left_out_of_that_predictor_alone(project, text):
     assert "possible training overlap" in result["comparison"]["training_overlap"]["alphamissense"]
 
 
+def test_a_training_variant_is_found_on_any_isoform_and_through_any_allele(project):
+    rows = invented_variants()
+    rows.loc[0, ["gene", "protein_change"]] = ["OTHER|GENE0", "R40W;R2W"]
+    rows.loc[10, "protein_change"] = "R40W"
+    project.write(rows).write("gene,protein_change\nGENE0,R2W\n", "seen.txt")
+    variants = (
+        project.configure('[predictors.revel]\ntraining = "seen.txt"').build(VARIANTS).table("variants")
+    )
+    assert variants["pos"][variants["in_training:revel"]].tolist() == [1000, 1010]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -1,0 +1,89 @@
+"""The commands, settings and code that the manual shows, run as they are written."""
+
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from vepcal_assets.assertions.registry import REGISTRY
+from vepcal_assets.cli import main
+from vepcal_assets.cohort.funnel import REASONS
+from vepcal_assets.pipeline.build import build_definitions
+from vepcal_assets.predictors import CATALOGUE
+from vepcal_assets.settings import Settings
+from vepcal_assets_tests.project import invented_variants
+
+CHECKOUT = Path(__file__).parents[1]
+PAGES = {path.name: path for path in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")))}
+ANNOTATED = (
+    "##fileformat=VCFv4.2\n"
+    '##INFO=<ID=CSQ,Number=.,Type=String,Description="Format: Allele|Consequence|CADD_PHRED">\n'
+    "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n1\t5\t.\tC\tT\t.\t.\tCSQ=T|missense_variant|30\n"
+)
+
+
+def blocks(page, language):
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", PAGES[page].read_text(), re.DOTALL | re.MULTILINE)
+
+
+def showing(*languages):
+    return [page for page in PAGES if any(blocks(page, language) for language in languages)]
+
+
+@pytest.mark.parametrize("page", showing("sh", "console"))
+def test_commands(page, project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    shown = "".join(blocks(page, "sh") + blocks(page, "console"))
+    if "vepcal init" in shown:
+        project.config.unlink()
+    commands = re.findall(r"^(?:\$ )?vepcal (.*)", shown, re.MULTILINE)
+    assert commands
+    for command in commands:
+        run = CliRunner().invoke(main, shlex.split(command, comments=True), catch_exceptions=False)
+        assert run.exit_code == 0, f"{command}: {run.output}"
+
+
+@pytest.mark.parametrize("page", showing("toml"))
+def test_settings(page):
+    for block in blocks(page, "toml"):
+        given = tomllib.loads(block)
+        if "kind" not in given.setdefault("source", {}):
+            given["source"] |= {"kind": "table", "path": "variants.csv"}
+        if "cluster" in given:
+            pytest.importorskip("dagster_celery")
+        assert build_definitions(Settings.model_validate(given)).resolve_asset_graph().get_all_asset_keys()
+
+
+def test_the_full_example_of_settings_gives_a_release(project):
+    project.config.write_text(blocks("settings.md", "toml")[0])
+    assert list(project.publish()["predictors"]) == ["revel", "mine"]
+
+
+@pytest.mark.parametrize("page", showing("python"))
+def test_python(page, project):
+    project.write(ANNOTATED, "variants.vcf.gz").publish()
+    given = f"scores, labels = {invented_variants()['REVEL'].tolist()}, [1, 0, 0] * 200\n"
+    code = given + "".join(blocks(page, "python"))
+    run = subprocess.run([sys.executable, "-c", code], cwd=project.folder, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links(page):
+    for target, _, anchor in re.findall(r"\]\(([^)#:]+)(#([^)]+))?\)", PAGES[page].read_text()):
+        path = PAGES[page].parent / target
+        assert path.exists(), target
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in path.read_text().lower().replace("-", " ")
+
+
+def test_every_check_and_reason_is_documented():
+    names = [assertion.name for found in REGISTRY.values() for assertion in found]
+    assert [name for name in names if f"`{name}`" not in PAGES["checks.md"].read_text()] == []
+    assert [name for name in REASONS if f"`{name}`" not in PAGES["methods.md"].read_text()] == []
+    assert f"it has {len(CATALOGUE)}," in PAGES["settings.md"].read_text()
