@@ -1,6 +1,7 @@
 """What a command costs."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -29,6 +30,13 @@ def measure(*command: str | Path) -> Cost:
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed")
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def forget_results(data: Path) -> None:
+    """Keeps nothing of a data folder but downloads and Dagster's history."""
+    for made in ("staging", "releases"):
+        shutil.rmtree(data / made, ignore_errors=True)
+    (data / "latest.json").unlink(missing_ok=True)
 
 
 def typical(costs: Iterable[Cost]) -> Cost:

@@ -3,7 +3,6 @@
 import argparse
 import multiprocessing
 import os
-import shutil
 import sys
 import time
 from collections import defaultdict
@@ -11,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from subprocess import DEVNULL
 
-from benchmarks.measure import VEPCAL, measure
+from benchmarks.measure import VEPCAL, forget_results, measure
 
 SIZES, PANELS = (1_000, 265_000, 2_650_000), (2, 25)
 GENES = 15_000
@@ -90,11 +89,6 @@ def main(folder: Path, sizes: tuple[int, ...] = SIZES, panels: tuple[int, ...] =
     folder.mkdir(parents=True, exist_ok=True)
     config, data = folder.absolute() / "vepcal.toml", folder.absolute() / "data"
 
-    def forget_results() -> None:
-        for made in ("staging", "releases"):
-            shutil.rmtree(data / made, ignore_errors=True)
-        (data / "latest.json").unlink(missing_ok=True)
-
     for panel in panels:
         for size in sizes:
             table = folder / f"simulated_{size}_{panel}.csv"
@@ -107,13 +101,13 @@ def main(folder: Path, sizes: tuple[int, ...] = SIZES, panels: tuple[int, ...] =
                     for number in range(panel)
                 )
             )
-            print(f"{size:,} variants, {panel} predictors")
-            forget_results()
+            print(f"{size:,} variants, {panel} predictors", flush=True)
+            forget_results(data)
             print(f"  Python: {measure(sys.executable, '-m', 'benchmarks.plain', config)}")
-            forget_results()
+            forget_results(data)
             print(f"  Command: {measure(VEPCAL, 'run', '--config', config)}")
             print(f"  Its steps, in seconds: {apart(seconds_by_step, data / 'dagster')}")
-            forget_results()
+            forget_results(data)
             print(f"  UI: {apart(from_the_ui, config):.1f} s wall", flush=True)
 
 

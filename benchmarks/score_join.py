@@ -7,19 +7,18 @@ bgzip and tabix.
 """
 
 import argparse
-import os
+import shutil
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from benchmarks.measure import VEPCAL, Cost, measure
 
 CONTIGS = [*map(str, range(1, 23)), "X", "Y"]
 GENES = 19_200
@@ -163,21 +162,6 @@ def generate(releases: list[Path], scores: Path, records: int, rows: int) -> Non
         write_bgzip(path, clinvar_lines(records, rows, date), "-p", "vcf")
 
 
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float
-
-
-def measure(*command) -> Cost:
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=sys.stderr) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
-
-
 def annotate(release: Path, scores: Path, scratch: Path) -> Cost:
     header = scratch / "header.txt"
     header.write_text('##INFO=<ID=AM,Number=1,Type=Float,Description="AlphaMissense">\n')
@@ -192,8 +176,13 @@ def run_vepcal(release: Path, scores: Path, scratch: Path) -> Cost:
     config.write_text(
         f"[source]\nkind = 'clinvar'\npath = '{release}'\n[predictors.alphamissense]\nfile = '{scores}'\n"
     )
-    vepcal = Path(sys.executable).with_name("vepcal")
-    return measure(vepcal, "run", "--select", "+missense_variants", "--config", config)
+    return measure(VEPCAL, "run", "--select", "*missense_variants", "--config", config)
+
+
+def join_alone(scratch: Path) -> Cost:
+    """The step that selects the cohort and joins it, with ClinVar already converted."""
+    shutil.rmtree(scratch / "data" / "staging" / "missense_variants")
+    return measure(VEPCAL, "run", "--select", "missense_variants", "--config", scratch / "vepcal.toml")
 
 
 def main() -> None:
@@ -214,6 +203,7 @@ def main() -> None:
             "bcftools annotate": annotate(releases[0], scores, Path(scratch)),
             "vepcal, first import": run_vepcal(releases[0], scores, Path(scratch)),
             "vepcal, a later month": run_vepcal(releases[1], scores, Path(scratch)),
+            "its join step alone": join_alone(Path(scratch)),
         }
     print(f"{'':24}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}{'wall / bcftools':>17}")
     for name, cost in costs.items():

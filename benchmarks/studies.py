@@ -3,13 +3,12 @@
 import argparse
 import json
 import multiprocessing
-import shutil
 import sys
 import time
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import VEPCAL, Cost, measure, typical
+from benchmarks.measure import VEPCAL, Cost, forget_results, measure, typical
 
 DOCUMENTS = 372_927
 STUDIES = "*alphamissense/calibration,*revel/calibration,*alphamissense/shape"
@@ -76,10 +75,7 @@ def main(folder: Path, repeats: int = 5) -> None:
     print(f"Download and first release: {measure(*run)}")
 
     def afresh(*command: str | Path) -> Cost:
-        """Nothing is kept but the downloaded snapshot and Dagster's history."""
-        for made in ("staging", "releases"):
-            shutil.rmtree(data / made, ignore_errors=True)
-        (data / "latest.json").unlink(missing_ok=True)
+        forget_results(data)
         return measure(*command)
 
     def node() -> Cost:

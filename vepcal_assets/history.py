@@ -26,26 +26,31 @@ def _same(before: Json, now: Json, keys: tuple[str, ...]) -> bool:
 
 
 def falls(last: Json | None, settings: Json, cohort_facts: Json) -> pd.DataFrame:
-    """The relative fall in cohort size and in each coverage, where source and settings are as before."""
+    """The relative fall in each size and coverage, for one kind of source and one choice of cohort.
+
+    A fall `blocks` if it is in the whole cohort or a coverage, and the same files were read in the same way.
+    """
     rows = []
     then = last["release"]["settings"] if last else {}
     if (
         last
-        and _same(then["source"], settings["source"], ("kind", "path", "assembly", "release", "columns"))
+        and _same(then["source"], settings["source"], ("kind",))
         and _same(then["cohort"], settings["cohort"], ("min_stars", "include_likely", "genes"))
     ):
-        sizes = [
-            cohort["pathogenic"] + cohort["benign"] for cohort in (last["cohort"], cohort_facts["cohort"])
+        same_source = _same(then["source"], settings["source"], ("path", "assembly", "release", "columns"))
+        cohorts = last["cohort"], cohort_facts["cohort"]
+        rows.append(("cohort size", *(c["pathogenic"] + c["benign"] for c in cohorts), same_source))
+        rows += [
+            (f"the {name} class", *(c[name] for c in cohorts), False) for name in ("pathogenic", "benign")
         ]
-        rows.append(("cohort size", *sizes))
         now = {name: shares["combined"] for name, shares in cohort_facts["coverage"].items()}
         for name, share in (now | dict.fromkeys(cohort_facts["absent"], 0)).items():
-            own = (side["predictors"].get(name, {}) for side in (then, settings))
-            if name in last["predictors"] and _same(next(own), next(own), ("column", "file")):
-                rows.append(
-                    (f"coverage of {name}", last["predictors"][name]["coverage"]["combined"], share or 0)
-                )
-    table = pd.DataFrame(rows, columns=["measure", "before", "now"])
+            if name in last["predictors"]:
+                own = (side["predictors"].get(name, {}) for side in (then, settings))
+                blocks = same_source and _same(next(own), next(own), ("column", "file"))
+                before = last["predictors"][name]["coverage"]["combined"]
+                rows.append((f"coverage of {name}", before, share or 0, blocks))
+    table = pd.DataFrame(rows, columns=["measure", "before", "now", "blocks"]).astype({"blocks": bool})
     return table.assign(fall=1 - table["now"] / table["before"])
 
 

@@ -32,6 +32,7 @@ class Entry(Frozen):
     title: str
     damaging: Literal["high", "low"]
     range: tuple[float, float] | None = None  # true limits only; a score outside them is an error
+    plausible: tuple[float, float] = (-98, 100)  # without a range; wide, but short of codes such as -99
     aliases: tuple[str, ...] = ()  # other names for the entry in the settings
     dbnsfp: str | None = None  # its column in dbNSFP
     columns: tuple[str, ...] = ()  # other headers that can mean only this score
@@ -44,6 +45,11 @@ class Entry(Frozen):
     trained_on: str = "Not recorded."
     date: str | None = None  # of publication, the latest that its training data can be
     training_verified: bool = False  # against the authors' own account
+
+    @property
+    def limits(self) -> tuple[float, float] | None:
+        """Outside these, a cell cannot be this predictor's score."""
+        return self.range or self.plausible
 
     @property
     def headers(self) -> tuple[str, ...]:
@@ -67,6 +73,10 @@ class Predictor(Entry):
     population: Path | None = None
 
     @property
+    def limits(self) -> tuple[float, float] | None:
+        return super().limits if self.key in CATALOGUE else self.range
+
+    @property
     def headers(self) -> tuple[str, ...]:
         """The headers to look for. Having asked for this predictor, the user may also use its bare name."""
         return (self.column,) if self.column else (*super().headers, self.name, self.key)
@@ -81,8 +91,20 @@ CATALOGUE = {
     for name, entry in tomllib.loads((files(__package__) / "predictors.toml").read_text("utf-8")).items()
 }
 _KEYS = {plain_name(name): key for key, entry in CATALOGUE.items() for name in (key, *entry.aliases)}
+_OWNERS = {plain_name(header): key for key, entry in CATALOGUE.items() for header in entry.headers}
 
 
 def catalogue_key(name: str) -> str | None:
     """The catalogue's name for a predictor, however it is spelled."""
     return _KEYS.get(plain_name(name))
+
+
+def why_unfit(header: str, key: str) -> str | None:
+    """Why a column's name shows that it is not the score that a predictor's thresholds are for."""
+    plain = plain_name(header)
+    if re.search(r"rank(score)?s?$|rankscore|percentile", plain):
+        return "it is a rank score, and the thresholds are for the score itself"
+    owner = "mutpred" if re.search(r"mutpred(?!v?2)", plain) else _OWNERS.get(plain, key)
+    if owner != key and key in CATALOGUE:
+        return f"it holds {CATALOGUE[owner].title} scores, to which these thresholds do not apply"
+    return None

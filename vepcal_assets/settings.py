@@ -24,7 +24,7 @@ from pydantic import (
 
 from vepcal_assets.errors import SettingsError, did_you_mean
 from vepcal_assets.limits import MAX_PREDICTORS, MAX_REPLICATES
-from vepcal_assets.predictors import CATALOGUE, Predictor, catalogue_key
+from vepcal_assets.predictors import CATALOGUE, Predictor, catalogue_key, why_unfit
 
 Assembly = Literal["GRCh37", "GRCh38"]
 ASSEMBLIES: dict[str, Assembly] = {
@@ -231,6 +231,11 @@ class Settings(Section):
                     f"[predictors.{name}] {fact} contradicts the catalogue's {known[fact]}, on which the "
                     "published thresholds rest. Give rescaled scores a predictor name of their own"
                 )
+        if key and own.column and (reason := why_unfit(own.column, key)):
+            raise ValueError(
+                f"[predictors.{name}] cannot read {own.column!r}: {reason}. To study that column, give it a "
+                "predictor name of its own"
+            )
         indexed = bool(own.file) or self.source.kind == "clinvar"
         if indexed and not own.file and key not in DEFAULT_PREDICTORS:
             raise ValueError(f'[predictors.{name}] needs file = "...", because ClinVar holds no scores')

@@ -17,7 +17,7 @@ from vepcal_assets.store import Json, Store, code_version, fingerprint, read_jso
 
 @dataclass(frozen=True)
 class Output:
-    """What a step makes. Its first table is the one that the UI shows."""
+    """What a step makes. Its first table is the one that the UI shows; a path is a file in the cache."""
 
     tables: Mapping[str, pd.DataFrame | pa.Table | Path] = field(default_factory=dict)
     facts: Json = field(default_factory=dict)  # "skipped", with a reason, where there was nothing to do
@@ -34,12 +34,12 @@ class Staged:
     fingerprint: str
     facts: Json
     headline: Json
-    tables: list[str]
+    tables: dict[str, Path]
     figures: list[str]
     notice: str | None = None
 
     def path(self, table: str) -> Path:
-        return self.folder / f"{table}.parquet"
+        return self.tables[table]
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
         return read_parquet(self.path(name), columns)
@@ -120,12 +120,16 @@ class Workspace:
         stamp = read_json(path)
         if stamp["recipe"] != recipe:
             return "stale: its inputs, its settings or vepcal itself changed after it was made"
-        folder = path.parent / stamp["fingerprint"]
         for name, checksum in stamp["checksums"].items():
-            if not (folder / name).exists() or self.store.checksum(folder / name) != checksum:
-                return f"damaged: {folder / name} is gone or was edited"
-        fields = ("fingerprint", "facts", "headline", "tables", "figures", "notice")
-        return Staged(folder, **{name: stamp[name] for name in fields})
+            file = self.store.root / name
+            if not file.exists() or self.store.checksum(file) != checksum:
+                return f"damaged: {file} is gone or was edited"
+        return self._staged(key, stamp)
+
+    def _staged(self, key: str, stamp: Json) -> Staged:
+        tables = {name: self.store.root / path for name, path in stamp["tables"].items()}
+        fields = {name: stamp[name] for name in ("fingerprint", "facts", "headline", "figures", "notice")}
+        return Staged(self.store.staging / key / stamp["fingerprint"], tables=tables, **fields)
 
     def _save(self, key: str, recipe: str, output: Output) -> Staged:
         home = self.store.staging / key
@@ -136,32 +140,37 @@ class Workspace:
                 shutil.rmtree(folder, ignore_errors=True)
                 with self.store.publishing(folder) as draft:
                     _write(output, draft)
+            tables = {
+                name: table if isinstance(table, Path) else folder / f"{name}.parquet"
+                for name, table in output.tables.items()
+            }
+            places = {
+                path: path.relative_to(self.store.root).as_posix()
+                for path in (*tables.values(), *folder.iterdir())
+            }
             stamp = {
                 "recipe": recipe,
                 "fingerprint": folder.name,
                 "facts": strict_json(output.facts),
                 "headline": strict_json(output.headline),
-                "tables": list(output.tables),
+                "tables": {name: places[path] for name, path in tables.items()},
                 "figures": list(output.figures),
                 "notice": output.notice,
+                "checksums": {place: self.store.checksum(path) for path, place in places.items()},
             }
-            checksums = self.store.checksums(sorted(folder.iterdir()))
-            self.store.write_json(home / "stamp.json", stamp | {"checksums": checksums})
+            self.store.write_json(home / "stamp.json", stamp)
             for older in home.iterdir():
                 if older.is_dir() and older != folder:
                     shutil.rmtree(older)
-        del stamp["recipe"]
-        return Staged(folder, **stamp)
+        return self._staged(key, stamp)
 
 
 def _write(output: Output, folder: Path) -> None:
     folder.mkdir()
     for name, table in output.tables.items():
-        path = folder / f"{name}.parquet"
-        if isinstance(table, Path):
-            shutil.copyfile(table, path)
-        else:
-            is_frame = isinstance(table, pd.DataFrame)
-            pq.write_table(pa.Table.from_pandas(table, preserve_index=False) if is_frame else table, path)
+        if isinstance(table, pd.DataFrame):
+            table = pa.Table.from_pandas(table, preserve_index=False)
+        if not isinstance(table, Path):
+            pq.write_table(table, folder / f"{name}.parquet")
     for name, svg in output.figures.items():
         (folder / f"{name}.svg").write_bytes(svg)

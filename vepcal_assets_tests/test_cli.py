@@ -38,7 +38,8 @@ def test_json_is_alone_on_standard_output_and_strict_fails_on_a_warning(project)
     assert result["format"] == 1
     assert not all(check["passed"] for check in result["checks"])
     assert "Warning: revel/shape mean_gap_is_wide" in run.stderr
-    assert project.vepcal("run", "--strict", "--select", "release,revel/shape").exit_code == 1
+    assert project.vepcal("run", "--strict", "--select", "revel/calibration,revel/shape").exit_code == 1
+    assert project.vepcal("run", "--strict", "--select", "release").exit_code == 1
 
 
 def test_a_selection_runs_only_those_assets(project):

@@ -11,7 +11,7 @@ import pytest
 from vepcal_assets import publishing
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.publishing import publish
-from vepcal_assets_tests.project import VEPCAL, invented_variants
+from vepcal_assets_tests.project import TABLE, VEPCAL, invented_variants
 
 
 def contents(folder):
@@ -79,6 +79,22 @@ def test_a_sudden_drop_blocks_until_it_is_accepted_once(project, shrunk, measure
     project.configure(f'[history]\naccept_drop_from = "{first}"').publish()
     with pytest.raises(VepcalError, match="cohort size fell"):
         project.write(shrunk(invented_variants())[:100]).publish()
+
+
+def test_a_drop_in_one_class_or_with_another_file_warns(project):
+    project.publish()
+    rows = invented_variants()
+    rows = rows[(rows["label"] == "Benign") | (rows.index < 330)]
+    for name, kept, fallen in (
+        ("variants", rows, "the pathogenic class"),
+        ("february", rows[:200], "cohort size"),
+    ):
+        result = (
+            project.write(kept, f"{name}.csv").configure(source=TABLE.replace("variants", name)).publish()
+        )
+        [check] = [check for check in result["checks"] if check["name"] == "nothing_else_shrank"]
+        assert not check["passed"]
+        assert fallen in check["description"]
 
 
 def test_a_drop_that_the_settings_ask_for_does_not_block(project):

@@ -14,6 +14,8 @@ from vepcal_assets.stats.points import evidence_points
         ("[predictors.revell]", "needs damaging.*Did you mean 'revel'"),
         ("[predictors.revel.checks]\nmin_ration = 2", "Did you mean 'min_ratio'"),
         ('[predictors.sift]\ndamaging = "high"', "contradicts the catalogue"),
+        ('[predictors.revel]\ncolumn = "REVEL_rankscore"', "it is a rank score"),
+        ('[predictors.cadd]\ncolumn = "CADD_raw"', "it holds CADD raw scores"),
         ("[predictors.revel]\nrange = [0, 100]", "contradicts the catalogue"),
         ('[predictors.mine]\ndamaging = "high"\nrange = [1, 0]', "lowest score to the highest"),
         ('[predictors."../up"]\ndamaging = "high"', "cannot name a predictor"),

@@ -24,8 +24,8 @@ def clinvar_is_recent(manifest: Json, today: datetime.date, *, max_age_days: int
 
 @assertion("missense_variants")
 def terms_are_known(unknown_terms: pd.DataFrame) -> Verdict:
-    """Every label and review status is one that vepcal knows."""
-    summary = f"Found {counted(len(unknown_terms), 'unknown or truncated value')} of label or review status."
+    """Every label, review status and consequence is one that vepcal knows."""
+    summary = f"Found {counted(len(unknown_terms), 'unknown or truncated value')} in the source."
     return Verdict.of_rows(unknown_terms, summary)
 
 
@@ -46,22 +46,35 @@ def few_labels_are_unknown(
 
 
 @assertion("missense_variants")
+def few_repeats_disagree(cohort: Json) -> Verdict:
+    """Repeats seldom disagree on the label. Where many do, the key does not identify a variant."""
+    clashes = cohort["excluded"].get("repeats_disagree", 0)
+    share = clashes / max(clashes + cohort["pathogenic"] + cohort["benign"], 1)
+    summary = f"Told apart by {cohort['told_apart_by']}, {share:.1%} of records disagree with a repeat."
+    return Verdict(share <= 0.01, summary, share, "at most 0.01")
+
+
+@assertion("missense_variants")
 def chosen_genes_are_found(genes_not_found: list[str], *, genes: object) -> Verdict:
     """Every gene of `cohort.genes` has a variant in the cohort."""
     summary = f"The cohort lacks {counted(len(genes_not_found), 'chosen gene')}."
     return Verdict.of_rows(pd.DataFrame({"gene": genes_not_found}), summary)
 
 
+def _steep(falls: pd.DataFrame) -> pd.DataFrame:
+    return falls[falls["fall"] > MAX_DROP + 1e-12]  # 1 - 80/100 must not count as more than 20%
+
+
 @assertion("missense_variants", blocking=True)
 def no_sudden_drop(falls: pd.DataFrame, previous_release: str | None, *, accepted: str | None) -> Verdict:
     """Neither the cohort nor a predictor's coverage fell by over 20% since the last release."""
-    required = f"at most {MAX_DROP:g}"
+    falls, required = falls[falls["blocks"]].drop(columns="blocks"), f"at most {MAX_DROP:g}"
     if falls.empty:
         return Verdict(
             True, "No earlier release has this source and these settings.", "no comparison", required
         )
     worst = falls.iloc[int(falls["fall"].argmax())]
-    steep = falls[falls["fall"] > MAX_DROP + 1e-12]  # 1 - 80/100 must not count as more than 20%
+    steep = _steep(falls)
     if steep.empty:
         summary = f"Nothing fell by more than {MAX_DROP:.0%} since release {previous_release}."
     elif accepted == previous_release:
@@ -72,6 +85,22 @@ def no_sudden_drop(falls: pd.DataFrame, previous_release: str | None, *, accepte
             f'put accept_drop_from = "{previous_release}" under [history] in the settings and run again.'
         )
     return Verdict(steep.empty or accepted == previous_release, summary, worst["fall"], required, steep)
+
+
+@assertion("missense_variants")
+def nothing_else_shrank(falls: pd.DataFrame) -> Verdict:
+    """Neither class fell by over 20%, nor did anything with a change of input file."""
+    steep = _steep(falls[~falls["blocks"]]).drop(columns="blocks")
+    fallen = " and ".join(steep["measure"]) or "nothing else"
+    return Verdict.of_rows(steep, f"Since the last release, {fallen} fell by more than {MAX_DROP:.0%}.")
+
+
+@assertion("calibration")
+def training_list_matches(in_training_list: int, *, training: object) -> Verdict:
+    """Some variant of the cohort is in the predictor's training list."""
+    doubt = "" if in_training_list else "; it may be on another assembly, or number residues otherwise"
+    summary = f"The training list matches {counted(in_training_list, 'variant')}{doubt}."
+    return Verdict(in_training_list > 0, summary, in_training_list, "at least 1")
 
 
 @assertion("calibration")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from vepcal_assets.cohort import genes, labels
 from vepcal_assets.cohort.missense import EFFECTS, MISSENSE, UNKNOWN_EFFECT, effects, short_changes
 from vepcal_assets.errors import VepcalError
+from vepcal_assets.files.cells import as_arrow, as_text
 from vepcal_assets.files.keys import ALLELE, allele_names
 from vepcal_assets.settings import Cohort
 from vepcal_assets.stats.inputs import Bools, Direction
@@ -34,7 +35,7 @@ REASONS = {
     "start_lost": "Start codon",
     "splice_site": "Splice site",
     "not_missense": "Another kind of change",
-    "unknown_effect": "No consequence or protein change",
+    "unknown_effect": "No readable consequence or protein change",
     "repeated": "A repeat of a variant that is counted",
     "outside_genes": "Outside the chosen genes",
 }
@@ -82,7 +83,6 @@ def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -
         contradicts &= raw["pos"].isin(raw["pos"][labelled].dropna()).to_numpy()
     relevant = (labelled | contradicts) & (reasons != names.index("unreadable_id"))
     rows, kind, own = raw[relevant], kind[relevant], reasons[relevant]
-    rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
     changes = short_changes(rows["protein_change"])
     variant = _names(rows, changes, identity)
     codes = pd.factorize(variant)[0]
@@ -123,15 +123,19 @@ def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -
 
     kept = own == KEPT
     variants = rows.drop(columns=["consequence", "review_status"]).assign(
-        protein_change=changes, stars=stars, label=kind == names.index("pathogenic")
-    )
-    variants.insert(0, "variant", variant)
-    variants = _merge_repeats(variants[kept], codes[kept], scores)
+        variant=variant, protein_change=changes, stars=stars, label=kind == names.index("pathogenic")
+    )[kept]
+    variants = variants.assign(**{name: _text(variants[name]) for name in variants.select_dtypes("category")})
+    variants = _merge_repeats(variants, codes[kept], scores)
     reasons[relevant] = own
     counts = np.bincount(reasons[reasons != KEPT], minlength=len(REASONS))
     excluded = dict(zip(REASONS, counts.tolist(), strict=True))
     excluded["repeated"] += int(kept.sum()) - len(variants)
     return Selection(variants, excluded, identity, notes)
+
+
+def _text(cells: "pd.Series[Any]") -> "pd.Series[str]":
+    return as_text(as_arrow(cells), cells.index)
 
 
 def _identity(raw: pd.DataFrame) -> str:
@@ -144,10 +148,10 @@ def _identity(raw: pd.DataFrame) -> str:
 def _names(rows: pd.DataFrame, changes: "pd.Series[str]", identity: str) -> "pd.Series[str]":
     if identity == "allele":
         return allele_names(rows)
-    if identity == "id":  # one rsID can stand for several alleles
-        named = rows["id"] + (":" + changes).fillna("")
+    if identity == "id":  # one rsID can stand for several alleles, and a private id can recur in each gene
+        named = rows["id"] + (":" + _text(rows["gene"])).fillna("") + (":" + changes).fillna("")
     else:
-        named = rows["protein"].fillna(rows["gene"]) + ":" + changes.where(~changes.str.contains("/"))
+        named = rows["protein"].fillna(_text(rows["gene"])) + ":" + changes.where(~changes.str.contains("/"))
     return named.fillna("row " + (rows.index.to_series() + 1).astype("str"))
 
 

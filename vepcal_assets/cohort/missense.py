@@ -32,10 +32,18 @@ _TERMS = {
         # The last is how ClinVar spelled it for years.
         START_LOST: ("start_lost", "startloss", "initiator_codon_variant", "initiatior_codon_variant"),
         SPLICE_SITE: ("splice_donor_variant", "splice_acceptor_variant", "splice_site", "splicing"),
-        MISSENSE: ("missense_variant", "missense", "missense_mutation", "nonsynonymous SNV"),
+        MISSENSE: (
+            *("missense_variant", "missense", "missense_mutation", "missense SNV"),
+            *("nonsynonymous SNV", "nonsynonymous", "non_synonymous_coding"),
+        ),
     }.items()
     for term in terms
 }
+# Text that says what else a variant is. Any other text is not understood, and so says nothing.
+_OTHER_CONSEQUENCE = re.compile(
+    r"variant$|^synonymous|silent|frame|intron|utr|stream|intergenic|noncoding|ncrna|deletion|insertion|ablation"
+)
+_OTHER_CHANGE = r"\d.*(FS|DEL|INS|DUP|EXT|=)|[A-Z]\d+[A-Z]+\)?$|^[A-Z*-]+/[A-Z*-]+$"
 STANDARD_RESIDUES = "ARNDCQEGHILKMFPSTWYV"
 _THREE_LETTERS = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL"
 _RESIDUES = {
@@ -87,26 +95,32 @@ def _by_protein_change(changes: pa.Array) -> Ints:
 
     of_members = np.select(
         [
-            true(members.is_null()),
             true(pc.equal(ref, alt)),
             true(pc.and_(pc.equal(ref, "M"), pc.equal(position, "1"))),
             true(pc.equal(ref, "*")),
             true(pc.equal(alt, "*")),
             true(pc.and_(ref.is_valid(), alt.is_valid())),
+            true(pc.match_substring_regex(members, _OTHER_CHANGE, ignore_case=True)),
         ],
-        [UNKNOWN_EFFECT, NOT_MISSENSE, START_LOST, STOP_LOST, STOP_GAINED, MISSENSE],
-        NOT_MISSENSE,
+        [NOT_MISSENSE, START_LOST, STOP_LOST, STOP_GAINED, MISSENSE, NOT_MISSENSE],
+        UNKNOWN_EFFECT,
     )
     effects = np.full(len(changes), UNKNOWN_EFFECT)
     np.minimum.at(effects, owners, of_members)
     return effects
 
 
-def _by_consequence(consequences: pa.Array) -> Ints:
-    terms = (re.split(r"[,;&|]", consequence) for consequence in consequences.to_pylist())
-    return np.array(
-        [min(_TERMS.get(plain_name(term), NOT_MISSENSE) for term in row) for row in terms], np.int64
+def consequence_effect(consequence: str) -> int:
+    """The position in `EFFECTS` of one or more terms."""
+    terms = map(plain_name, re.split(r"[,;&|]", consequence))
+    return min(
+        _TERMS.get(term, NOT_MISSENSE if _OTHER_CONSEQUENCE.search(term) else UNKNOWN_EFFECT)
+        for term in terms
     )
+
+
+def _by_consequence(consequences: pa.Array) -> Ints:
+    return np.array([consequence_effect(text) for text in consequences.to_pylist()], np.int64)
 
 
 def effects(consequences: "pd.Series[Any]", protein_changes: "pd.Series[Any]") -> Ints:

@@ -42,4 +42,5 @@ def run(select: tuple[str, ...], strict: bool, as_json: bool, config: Path | Non
         click.echo((folder / "result.json").read_text("utf-8"), nl=False)
     for error in outcome.errors:
         click.echo(f"Error: {error}", err=True)
-    sys.exit(1 if (outcome.errors or (strict and outcome.failed_checks)) else 0)
+    if outcome.errors or (strict and (outcome.failed_checks or outcome.release_warnings)):
+        sys.exit(1)

@@ -79,11 +79,14 @@ def parse_scores(
         try:
             values = np.asarray(pc.cast(text, pa.float64()))
         except pa.ArrowInvalid:
-            values, owners = _listed_values(path, cells, text, comma_lists)
+            values, owners = _listed_values(
+                path, cells, text, comma_lists, large=not limits or limits[1] >= 1000
+            )
     low, high = limits or (-np.inf, np.inf)
     outside = (values < low) | (values > high) | np.isinf(values)
     if outside.any():
-        fault = f"is outside the limits {low:g} to {high:g}. Is it a percentage, or another score?"
+        guesses = "Is it a percentage, a code for missing, or another score?"
+        fault = f"is outside the limits {low:g} to {high:g}. {guesses}"
         raise bad_cell(path, cells, owners[outside.argmax()], fault if limits else "is not a finite number.")
     scores = np.full(len(cells), np.nan)
     (np.fmax if damaging == "high" else np.fmin).at(scores, owners, values)
@@ -100,7 +103,7 @@ def split_members(text: pa.Array, separators: str) -> tuple[pa.Array, Any]:
 
 
 def _listed_values(
-    path: Path, cells: "pd.Series[Any]", text: pa.Array, comma_lists: bool
+    path: Path, cells: "pd.Series[Any]", text: pa.Array, comma_lists: bool, *, large: bool
 ) -> tuple[Floats, Any]:
     members, owners = split_members(pc.replace_substring(text, "\N{MINUS SIGN}", "-"), ";&|")
 
@@ -123,6 +126,9 @@ def _listed_values(
                 raise bad_cell(path, cells, owners[first], fault)
             members, parents = split_members(members, ",")
             owners = owners[parents]
+        elif large and (matching(r"^[+-]?[1-9]\d{0,2},\d{3}$") == pointless).all():
+            fault = "is ambiguous: its comma could mark decimals or thousands. Use points, and no separators."
+            raise bad_cell(path, cells, owners[pointless.argmax()], fault)
         else:
             members = pc.replace_substring(members, ",", ".")
     try:

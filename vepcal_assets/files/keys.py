@@ -50,12 +50,23 @@ _ALLELE_ID = (
 )
 
 
+def _contig(name: str) -> str | None:
+    bare = re.sub(r"^CHR|^NC_0000(\d\d)\.\d+$", r"\1", name.upper())
+    if re.fullmatch(r"[0-9]{1,2}([.,]0+)?", bare):
+        bare = str(int(float(bare.replace(",", "."))))
+    bare = {"M": "MT", "NC_012920.1": "MT", "23": "X", "24": "Y"}.get(bare, bare)
+    # Scaffolds have names such as NT_187633.1. Anything else would silently match nothing.
+    return bare if re.fullmatch(r"[0-9]{1,2}|X|Y|MT|\w*[A-Z]{2}_?[0-9]{3}[\w.]*", bare, re.ASCII) else None
+
+
 def contigs(names: pa.Array) -> pa.Array:
-    """Contigs as ClinVar spells them: "chr1" is "1", and "chrM" is "MT"."""
+    """Contigs as ClinVar spells them; null for what is none.
+
+    >>> contigs(pa.array(["chr1", "01", "NC_000023.11", "chrM", "NT_187633.1", "#REF!"])).to_pylist()
+    ['1', '1', 'X', 'MT', 'NT_187633.1', None]
+    """
     coded = pc.dictionary_encode(names)
-    bare = [re.sub(r"^CHR|^0|(?<=\d)\.0$", "", name.upper()) for name in coded.dictionary.to_pylist()]
-    aliases = {"M": "MT", "23": "X", "24": "Y"}
-    return pa.array([aliases.get(name, name) for name in bare], pa.string()).take(coded.indices)
+    return pa.array(map(_contig, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
 
 
 def _positions(cells: pa.Array) -> pa.Array:
@@ -138,8 +149,17 @@ def find_column(
     table: Table, role: str, groups: list[tuple[str, ...]], chosen: Mapping[str, str], section: str
 ) -> str | None:
     """The column for a role. `chosen` holds the user's choices, made under `section` of the settings."""
+    if chosen.get(role) == "":  # the usual header means something else in this file
+        return None
     found = (table.find(names, chosen=chosen.get(role), option=f"{role} under {section}") for names in groups)
     return next(filter(None, found), None)
+
+
+def holds_protein_changes(table: Table, header: str) -> bool:
+    """Whether most of a column's first cells look like R28Q or p.Arg28Gln."""
+    cells = as_arrow(next(table.batches([header]), {header: pd.Series([])})[header]).drop_null()
+    change = r"^(p\.)?\(?([A-Z*]|[A-Z][a-z]{2})\d+([A-Z*=?]|[A-Z][a-z]{2})\)?$"
+    return bool(pc.match_substring_regex(cells, change).true_count * 2 > len(cells))
 
 
 def find_keys(table: Table, *, chosen: Mapping[str, str], section: str, prefer: Assembly | None) -> Keys:
@@ -156,10 +176,17 @@ def find_keys(table: Table, *, chosen: Mapping[str, str], section: str, prefer: 
     if assembly and "chrom" not in chosen:
         columns["chrom"] = placed["chrom", assembly] or columns["chrom"]
     if not all(columns[role] for role in ALLELE):
-        if sum(bool(columns[role]) for role in ALLELE) == 3 or chosen.keys() & set(ALLELE):
+        if sum(bool(columns[role]) for role in ALLELE) == 3 or any(map(chosen.get, ALLELE)):
             role = next(role for role in ALLELE if not columns[role])
             raise table.lacks(
                 f"column for {role}, but has other parts of an allele", f"{role} under {section}"
             )
         columns |= dict.fromkeys(ALLELE)
+    # Tables by gene often head their protein changes "variant". As ids, two genes' R28Q would be one.
+    if (
+        (ids := columns["id"])
+        and columns["protein_change"] in (None, ids)
+        and holds_protein_changes(table, ids)
+    ):
+        columns |= {"id": None, "protein_change": ids}
     return Keys(table, {role: header for role, header in columns.items() if header}, assembly)

@@ -1,6 +1,5 @@
 """Which of a file's columns hold scores, and which say whether a variant is missense."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +8,7 @@ from vepcal_assets.errors import SettingsError, VepcalError, did_you_mean
 from vepcal_assets.files import keys
 from vepcal_assets.files.table import Table
 from vepcal_assets.grading.scales import Scale
-from vepcal_assets.predictors import CATALOGUE, catalogue_key, plain_name
+from vepcal_assets.predictors import CATALOGUE, catalogue_key, plain_name, why_unfit
 
 INFO = "INFO/"  # before a VCF's INFO key that is also the name of a transcript's field
 _GENE_MODELS = ("refGene", "refGeneWithVer", "ensGene", "knownGene")  # ANNOVAR's
@@ -29,7 +28,6 @@ EFFECT_HEADERS: dict[str, list[tuple[str, ...]]] = {
     ],
 }
 RESIDUE_HEADERS = ("aaref", "aaalt", "aapos")  # dbNSFP's way to give a protein change
-_OWNERS = {plain_name(header): key for key, entry in CATALOGUE.items() for header in entry.headers}
 
 
 @dataclass(frozen=True)
@@ -67,6 +65,9 @@ class Request:
         if "protein_change" in found and not found["protein_change"]:
             parts = {part: table.find([part], option="--column") for part in RESIDUE_HEADERS}
             found |= parts if parts["aaref"] and parts["aaalt"] else {}
+            named = [column for column in table.columns if plain_name(column) == "variant"]
+            if not found.get("aaref") and named and keys.holds_protein_changes(table, named[0]):
+                found["protein_change"] = named[0]
         return {role: header for role, header in found.items() if header}
 
     def score_columns(self, table: Table, *, annotator: bool) -> tuple[list[tuple[Scale, str]], list[str]]:
@@ -88,9 +89,8 @@ class Request:
                 )
                 faults += notes[-1:] * (scale.name in self.required)
             elif header:
-                for column in filter(None, (header, scale.calibrated_on)):
-                    if reason := _unfit(column, scale):
-                        raise SettingsError(f"{column!r} cannot be graded as {scale.name}: {reason}.")
+                if reason := _unfit(header, scale):
+                    raise SettingsError(f"{header!r} cannot be graded as {scale.name}: {reason}.")
                 found.append((scale, header))
             elif vague := [column for column in table.columns if _resembles(column, scale)]:
                 notes.append(
@@ -121,15 +121,9 @@ def _named(given: str, scales: list[Scale]) -> Scale:
 
 def _unfit(header: str, scale: Scale) -> str | None:
     """Why a column's name shows that it is not the score that the thresholds are for."""
-    plain = plain_name(header.removeprefix(INFO))
     if scale.key not in CATALOGUE and header == scale.calibrated_on:
         return None
-    if re.search(r"rank(score)?s?$|rankscore|percentile", plain):
-        return "it is a rank score, and the thresholds are for the score itself"
-    owner = "mutpred" if re.search(r"mutpred(?!v?2)", plain) else _OWNERS.get(plain, scale.key)
-    if owner != scale.key and scale.key in CATALOGUE:
-        return f"it holds {CATALOGUE[owner].title} scores, to which these thresholds do not apply"
-    return None
+    return why_unfit(header.removeprefix(INFO), scale.key)
 
 
 def _resembles(header: str, scale: Scale) -> bool:

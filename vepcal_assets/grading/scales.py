@@ -6,7 +6,7 @@ from pathlib import Path
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.predictors import CATALOGUE
 from vepcal_assets.settings import load_settings
-from vepcal_assets.stats.inputs import Direction
+from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction
 from vepcal_assets.stats.points import Thresholds
 from vepcal_assets.store import Json, Store
 
@@ -46,7 +46,7 @@ def load_scales(thresholds: str, config: Path | None) -> list[Scale]:
                 key=key,
                 headers=entry.headers,
                 damaging=entry.damaging,
-                limits=entry.range,
+                limits=entry.limits,
                 thresholds=table.thresholds,
                 source=f"{table.source}, for {table.version}",
             )
@@ -65,8 +65,14 @@ def _of_release(result: Json) -> list[Scale]:
             f"Release {release['id']} was made from simulated data, so its thresholds say nothing about real "
             "variants. Use --thresholds published, or a release made from real data."
         )
-    genes = release.get("settings", {}).get("cohort", {}).get("genes")
-    scope = f" in {' '.join(genes) if len(genes) <= 5 else f'{len(genes)} genes'} only" if genes else ""
+    genes, prior = release["settings"]["cohort"]["genes"], release["settings"]["evidence"]["prior"]
+    if isinstance(genes, list):
+        genes = " ".join(genes) if len(genes) <= 5 else f"{len(genes)} genes"
+    elif genes:
+        genes = f"the genes of {genes}"
+    scope = (f" in {genes} only" if genes else "") + (
+        f", at the prior {prior}" if prior != CLINGEN_PRIOR else ""
+    )
     scales = []
     for name, found in result["predictors"].items():
         if not (levels := (found.get("evidence") or {}).get("thresholds")):
@@ -79,7 +85,7 @@ def _of_release(result: Json) -> list[Scale]:
                 key=predictor["key"],
                 headers=entry.headers if entry else (name, predictor["column"] or name),
                 damaging=predictor["damaging"],
-                limits=tuple(predictor["range"]) if predictor["range"] else None,
+                limits=tuple(predictor["range"]) if predictor["range"] else entry.limits if entry else None,
                 thresholds={int(points): score for points, score in levels.items()},
                 source=f"vepcal release {release['id']}, for {predictor['title']}{scope}",
                 calibrated_on=predictor["column"],

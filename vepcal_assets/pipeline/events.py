@@ -25,6 +25,7 @@ def outcome_of(events: Iterable[dg.DagsterEvent]) -> Outcome:
                 outcome.notices.append(shown["notice"].value)
             if key == RELEASE:
                 outcome.release, outcome.release_outcome = shown["id"].value, shown["outcome"].value
+                outcome.release_warnings = shown["failed checks"].value
         elif event.event_type == kinds.ASSET_CHECK_EVALUATION:
             outcome.checks += 1
             if not data.passed:

@@ -14,7 +14,7 @@ from vepcal_assets.report import words
 from vepcal_assets.staging import Staged
 from vepcal_assets.store import Json, Store, strict_json
 
-PREVIEW_ROWS = 25
+PREVIEW_ROWS, PREVIEW_COLUMNS = 25, 20
 Metadata = dict[str, Any]
 
 
@@ -65,7 +65,11 @@ def of_output(staged: Staged, *, simulated: bool) -> Metadata:
                 metadata |= {"dagster/column_schema": dg.TableSchema(columns), "dagster/row_count": count}
             if count and (position == 0 or count <= PREVIEW_ROWS):
                 title = name if count <= PREVIEW_ROWS else f"{name} (first {PREVIEW_ROWS} rows)"
-                metadata[f"table: {title}"] = _table(next(file.iter_batches(PREVIEW_ROWS)).to_pylist())
+                metadata[f"table: {title}"] = _table(
+                    next(
+                        file.iter_batches(PREVIEW_ROWS, columns=file.schema_arrow.names[:PREVIEW_COLUMNS])
+                    ).to_pylist()
+                )
     return metadata | {"folder": dg.MetadataValue.path(staged.folder)}
 
 

@@ -93,7 +93,7 @@ def _read(
             rows["significance" if role == "label" else role] = as_text(as_arrow(cells[header]), cells.index)
     for (header, key), predictor in scores.items():
         rows[score_column(key)] = parse_scores(
-            path, cells[header], damaging=predictor.damaging, limits=predictor.range
+            path, cells[header], damaging=predictor.damaging, limits=predictor.limits
         )
     if "protein_change" in rows:
         rows["protein"] = _accessions(rows)

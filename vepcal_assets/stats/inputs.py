@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
@@ -38,6 +39,12 @@ def as_scores(scores: ArrayLike) -> Floats:
 
 def scored(scores: ArrayLike, labels: ArrayLike) -> tuple[Floats, Bools]:
     """The scores and labels of the variants that have a score."""
+    if (
+        isinstance(scores, pd.Series)
+        and isinstance(labels, pd.Series)
+        and not scores.index.equals(labels.index)
+    ):
+        raise ValueError("scores and labels are paired by position, so two Series must have the same index.")
     values, pathogenic = as_scores(scores), as_labels(labels)
     if values.ndim != 1 or values.shape != pathogenic.shape:
         raise ValueError(

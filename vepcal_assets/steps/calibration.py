@@ -17,6 +17,7 @@ def step(predictor: Predictor, settings: Settings) -> Step:
         f"The pathogenic fraction, likelihood ratio and posterior in ten bins of {predictor.title} scores.",
         _build,
         settings={"prior": settings.evidence.prior},
+        bounds={"training": predictor.training} if predictor.training else {},
     )
 
 
@@ -45,6 +46,7 @@ def _build(predictor: Predictor, workspace: Workspace) -> Output:
                 "calibration": {"bins": bins.to_dict("records"), "prior": prior, **summary},
             },
             "coverage": coverage,
+            "in_training_list": trained,
             "cause_of_low_coverage": _cause_of_low_coverage(predictor, workspace),
         },
         overall | {name: summary[name] for name in ("end_to_end_ratio", "crossing", "pathogenic_share")},

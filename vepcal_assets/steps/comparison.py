@@ -161,7 +161,7 @@ def _not_assessed(variants: pd.DataFrame, settings: Settings) -> Mapping[str, st
 
 def _training_overlap(predictor: Predictor, dated: bool, workspace: Workspace) -> str:
     """How far this predictor's figures can be taken to be free of its training data."""
-    if predictor.training:
+    if workspace[f"{predictor.name}/calibration"].facts["in_training_list"]:
         return "Variants in its training list are left out of every figure."
     if not dated:
         return "These results include possible training overlap."

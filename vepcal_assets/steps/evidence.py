@@ -1,5 +1,6 @@
 """<predictor>/evidence."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from vepcal_assets.stats.inputs import Floats
 from vepcal_assets.stats.points import band_table
 from vepcal_assets.steps.analysis import analysis, is_simulated, scored_variants
 from vepcal_assets.steps.variants import VARIANTS
+
+FEWEST_IN_POPULATION = 100
 
 
 def step(predictor: Predictor, settings: Settings) -> Step:
@@ -44,14 +47,18 @@ def _population_scores(path: Path, predictor: Predictor) -> Floats:
     names = [*predictor.headers, "score"]
     table = open_table(path, names, header_optional=True)
     option = "a file that has only the population's scores"
-    column = table.find(names, option=option) or (table.columns[0] if len(table.columns) == 1 else None)
-    if column is None:
-        raise table.lacks(f"column of {predictor.title} scores", 'the header "score"')
-    scores = parse_scores(
-        path, table.read([column])[column], damaging=predictor.damaging, limits=predictor.range
-    )
-    if np.isnan(scores).all():
-        raise VepcalError(f"{path} has no score. Give the population's scores, or remove the setting.")
+    header = table.find(names, option=option)
+    cells = table.read([header or table.columns[0]]).iloc[:, 0]
+    if not header and (len(table.columns) > 1 or re.search("[A-Za-z]{2}", str(cells.iloc[0]))):
+        raise VepcalError(
+            f'{path} has no column of {predictor.title} scores. Head it "score", or give a bare list.'
+        )
+    scores = parse_scores(path, cells, damaging=predictor.damaging, limits=predictor.limits)
+    if (count := np.count_nonzero(~np.isnan(scores))) < FEWEST_IN_POPULATION:
+        raise VepcalError(
+            f"{path} has {count} scores, and a population needs {FEWEST_IN_POPULATION} or more. "
+            "Give more, or remove the setting to use the stand-in."
+        )
     return scores
 
 

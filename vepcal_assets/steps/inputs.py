@@ -108,7 +108,7 @@ def _earlier(workspace: Workspace) -> Output:
     settings, earlier = workspace.settings, workspace.settings.holdout.earlier
     assembly = workspace[RAW].facts["manifest"]["assembly"]
     if isinstance(earlier, tuple):
-        source = Source(kind="clinvar", path=earlier)
+        source = Source(kind="clinvar", path=earlier, assembly=assembly)
     else:
         url = settings.holdout.url or (settings.source.url if settings.source.kind == "clinvar" else None)
         source = Source(kind="clinvar", release=earlier, assembly=assembly, url=url)

@@ -1,6 +1,6 @@
 """missense_variants: one row per variant, with its label, flags and scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from vepcal_assets import history
 from vepcal_assets.cohort import flags, genes, labels
 from vepcal_assets.cohort.funnel import REASONS, Selection, select
+from vepcal_assets.cohort.missense import UNKNOWN_EFFECT, consequence_effect
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.predictors import Predictor
 from vepcal_assets.settings import Settings
@@ -155,9 +156,17 @@ def _read_and_select(workspace: Workspace) -> tuple[Selection, pd.DataFrame, dic
 
 
 def _unknown_terms(raw: pd.DataFrame) -> pd.DataFrame:
-    terms, statuses = (raw[column].value_counts().items() for column in ("significance", "review_status"))
-    rows = [("label", term, n) for term, n in terms if labels.classify(str(term)) == "unknown_term"]
-    rows += [("review status", status, n) for status, n in statuses if labels.stars(str(status)) is None]
+    unknown: dict[tuple[str, str], Callable[[str], bool]] = {
+        ("label", "significance"): lambda text: labels.classify(text) == "unknown_term",
+        ("review status", "review_status"): lambda text: labels.stars(text) is None,
+        ("consequence", "consequence"): lambda text: consequence_effect(text) == UNKNOWN_EFFECT,
+    }
+    rows = [
+        (field, text, count)
+        for (field, column), is_unknown in unknown.items()
+        for text, count in raw[column].value_counts().items()
+        if is_unknown(str(text))
+    ]
     return pd.DataFrame(rows, columns=["field", "value", "records"]).astype({"field": "str", "records": int})
 
 

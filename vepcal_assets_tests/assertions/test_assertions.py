@@ -50,7 +50,9 @@ SOUND = {
     "today": datetime.date(2026, 4, 1),
     "unknown_terms": UNKNOWN[:0],
     "genes_not_found": [],
-    "falls": pd.DataFrame({"measure": ["cohort size"], "fall": [1 - 80 / 100]}),
+    "falls": pd.DataFrame({"measure": ["cohort size"], "fall": [1 - 80 / 100], "blocks": True}),
+    "cohort": {"pathogenic": 49, "benign": 50, "excluded": {"repeats_disagree": 1}, "told_apart_by": "id"},
+    "in_training_list": 1,
     "previous_release": "2026-01-01-abc",
     "coverage": {"pathogenic": 0.9, "benign": 0.9},
     "cause_of_low_coverage": "A cause.",
@@ -59,6 +61,7 @@ SOUND = {
     "strata": STRATA,
 }
 BOUNDS = {
+    "training": "seen.txt",
     **{"max_falls": 0, "max_overlaps": 0, "min_ratio": 50, "min_bimodality": 0.555, "min_mean_gap": 0.5},
     **{"min_benign_modes": 2, "max_pathogenic_skewness": 0, "min_coverage": 0.5, "max_age_days": 90},
     **{
@@ -99,6 +102,9 @@ FAULTS = {
     "few_labels_are_unknown": {"unknown_terms": UNKNOWN},
     "chosen_genes_are_found": {"genes_not_found": ["BRAC1"]},
     "no_sudden_drop": {"falls": edited(SOUND["falls"], 0, fall=0.21)},
+    "nothing_else_shrank": {"falls": edited(SOUND["falls"], 0, fall=0.21, blocks=False)},
+    "few_repeats_disagree": {"cohort": SOUND["cohort"] | {"benign": 30}},
+    "training_list_matches": {"in_training_list": 0},
     "coverage_is_high": {"coverage": {"pathogenic": 0.9, "benign": 0.01}},
     "earlier_release_is_whole": {"contents": edited(SOUND["contents"], 0, share=0.0003)},
     "published_bands_hold": {"published": edited(SOUND["published"], 1, verdict="contradicted")},
@@ -138,7 +144,12 @@ def test_trends_follow_the_damaging_direction():
 
 
 @pytest.mark.parametrize(
-    "name", [a.name for a in REGISTRY["calibration"] + REGISTRY["shape"] if not a.blocking]
+    "name",
+    [
+        a.name
+        for a in REGISTRY["calibration"] + REGISTRY["shape"]
+        if not a.blocking and "training" not in a.bounds
+    ],
 )
 def test_a_finding_that_cannot_be_computed_does_not_pass(name):
     undefined = SUBSETS.assign(**dict.fromkeys(["mean", "sd", "skewness", "bimodality_coefficient"], np.nan))

@@ -110,6 +110,10 @@ def test_review_stars(status, count):
         ("missense_variant,splice_donor_variant", None, "splice_site"),
         ("nonsynonymous SNV", "M1L", "start_lost"),
         ("synonymous_variant", "R2W", "not_missense"),
+        ("NON_SYNONYMOUS_CODING", None, "missense"),
+        ("missense_variant", "p.?", "missense"),
+        ("a new word", "R2W", "missense"),
+        ("a new word", None, "unknown_effect"),
         (None, None, "unknown_effect"),
     ],
 )

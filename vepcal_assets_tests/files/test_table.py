@@ -152,6 +152,14 @@ def test_a_decimal_comma_is_never_a_list(others):
         assert scores_of(["0,75"]) == [0.75]
 
 
+def test_a_comma_that_could_mark_thousands_is_ambiguous():
+    with pytest.raises(VepcalError, match="decimals or thousands"):
+        scores_of(["570", "2,940"])
+    assert scores_of(["0,570", "2,940"]) == [0.57, 2.94]
+    assert scores_of(["0", "1,000"], limits=(0, 1)) == [0, 1]
+
+
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=20), st.sampled_from(".,"))
 def test_any_number_survives_being_written_out(numbers, point):
+    numbers = [0.5, *numbers]  # which shows that a comma marks decimals
     assert scores_of([repr(number).replace(".", point) for number in numbers]) == numbers

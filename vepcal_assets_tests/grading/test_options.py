@@ -95,7 +95,8 @@ def released(folder, *, simulated=False):
         "revel": predictor("revel", "high", None, {"+1": 0.4, "+2": None, "-1": 0.1}),
         "mine": predictor("mine", "low", "my_rank", {"+1": -2, "+8": -9, "-1": 3}),
     }
-    release = {"id": name, "simulated": simulated, "settings": {"cohort": {"genes": ["BRCA1"]}}}
+    settings = {"cohort": {"genes": ["BRCA1"]}, "evidence": {"prior": 0.1}}
+    release = {"id": name, "simulated": simulated, "settings": settings}
     store.write_json(store.releases / name / "result.json", {"release": release, "predictors": predictors})
     store.write_json(store.root / "latest.json", {"id": name})
     (folder / "vepcal.toml").write_text('[source]\nkind = "demo"\n')
@@ -105,7 +106,7 @@ def released(folder, *, simulated=False):
 @pytest.mark.parametrize("which", ["latest", "2026-01-01-abcdef12"])
 def test_a_releases_thresholds(graded, tmp_path, which):
     text, _ = graded("REVEL\tmy_rank\n0.95\t-9\n", thresholds=which, config=released(tmp_path))
-    source = "vepcal release 2026-01-01-abcdef12, for {} in BRCA1 only"
+    source = "vepcal release 2026-01-01-abcdef12, for {} in BRCA1 only, at the prior 0.1"
     assert text.splitlines()[1].split("\t")[2:] == [
         *("1", "PP3_Supporting", source.format("revel")),
         *("8", "PP3_VeryStrong", source.format("mine")),

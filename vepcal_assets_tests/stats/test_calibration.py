@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -94,6 +95,11 @@ def test_empty_bins_and_constant_scores_are_undefined():
 def test_labels_that_could_be_misread_are_refused(labels):
     with pytest.raises(ValueError, match="labels"):
         calibration_table([0.1, 0.9], labels)
+
+
+def test_series_in_different_orders_are_refused():
+    with pytest.raises(ValueError, match="same index"):
+        calibration_table(pd.Series([0.9, 0.1]).sort_values(), pd.Series([1, 0]))
 
 
 def test_scores_outside_the_limits_are_refused():

@@ -68,6 +68,34 @@ def test_ids_give_alleles_and_an_unreadable_one_is_counted(project, ids):
     assert staged.facts["cohort"]["excluded"] == {"unreadable_id": 1}
 
 
+@pytest.mark.parametrize("columns", ["", 'columns.protein_change = "variant"'])
+def test_a_variant_column_of_protein_changes_is_no_id(project, columns):
+    project.write("gene,variant,label,REVEL\nBRCA1,R28Q,P,0.9\nTP53,R28Q,B,0.1\nTP53,R7*,P,0.99\n")
+    staged = project.configure(source=TABLE + columns).build(VARIANTS)
+    assert staged.table("variants")["variant"].tolist() == ["BRCA1:R28Q", "TP53:R28Q"]
+    assert staged.facts["cohort"]["excluded"] == {"stop_gained": 1}
+    project.vepcal("grade", str(project.folder / "variants.csv"), "--output", str(project.folder / "out.csv"))
+    assert pd.read_csv(project.folder / "out.csv")["revel_points"].fillna(0).tolist() == [3, -2, 0]
+
+
+def test_a_usual_header_that_means_something_else_can_be_ignored(project):
+    project.write(invented_variants().assign(AF="atrial fibrillation"))
+    with pytest.raises(VepcalError, match="column 'AF', row 2"):
+        project.build(VARIANTS)
+    staged = project.configure(source=TABLE + 'columns.frequency = ""').build(VARIANTS)
+    assert staged.table("variants")["frequency"].isna().all()
+
+
+def test_a_code_for_missing_is_no_score(project):
+    project.write("label,ESM1b_score\nP,-12\nB,-999\n").configure("[predictors.esm1b]")
+    with pytest.raises(VepcalError, match=r"row 3: '-999'.*code for missing"):
+        project.build(VARIANTS)
+    run = project.vepcal(
+        "grade", str(project.folder / "variants.csv"), "--output", str(project.folder / "out.csv")
+    )
+    assert (run.exit_code, "code for missing" in run.stderr) == (1, True)
+
+
 def test_several_files_make_one_cohort_on_one_assembly(project):
     project.write(invented_variants().assign(chrom="chrM", build="hg38"), "more.csv")
     project.configure(source=TABLE.replace('"variants.csv"', '["variants.csv", "more.csv"]'))
@@ -152,6 +180,7 @@ def test_a_training_variant_is_found_on_any_isoform_and_through_any_allele(proje
     ("text", "message"),
     [
         ("chr1_1000_C_T_hg19\n", "is on GRCh37"),
+        ("chrom,pos,ref,alt\n1,1000,C,T\n#REF!,1001,C,T\n", "row 3 has no readable allele"),
         ("rs1\nrs2\n", "names its variants by id"),
         ("1-1000-C-T\n1-1001-C-T\noops\n", "row 3 has no readable allele"),
     ],
@@ -159,6 +188,22 @@ def test_a_training_variant_is_found_on_any_isoform_and_through_any_allele(proje
 def test_a_training_list_that_would_match_nothing_is_refused(project, text, message):
     with pytest.raises(VepcalError, match=message):
         project.write(text, "seen.txt").configure('[predictors.revel]\ntraining = "seen.txt"').build(VARIANTS)
+
+
+def test_a_training_list_that_matches_nothing_keeps_the_caveat(project):
+    result = (
+        project.write("2-5-C-T", "seen.txt").configure('[predictors.revel]\ntraining = "seen.txt"').publish()
+    )
+    assert "possible training overlap" in result["comparison"]["training_overlap"]["revel"]
+    assert not project.verdicts("revel/calibration")["training_list_matches"].passed
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("0.5", "needs 100"), ("pos,SIFT\n1,0.5", "no column of REVEL")]
+)
+def test_an_unusable_population_is_refused(project, text, message):
+    with pytest.raises(VepcalError, match=message):
+        project.write(text, "gnomad.txt").configure('[predictors.revel]\npopulation = "gnomad.txt"').build()
 
 
 def test_population_scores_replace_the_stand_in(project):

@@ -80,7 +80,7 @@ def _assemblies(
 
 
 def _scores_file(predictor: Predictor) -> str:
-    return f"{fingerprint(predictor.headers, predictor.column, predictor.damaging, predictor.range)}.parquet"
+    return f"{fingerprint(predictor.headers, predictor.column, predictor.damaging, predictor.limits)}.parquet"
 
 
 def _count_scores(path: Path) -> int:

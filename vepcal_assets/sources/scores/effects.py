@@ -19,9 +19,6 @@ _HEADERS: dict[str, list[tuple[str, ...]]] = {
     "aapos": [("aapos",)],
     "consequence": HEADERS["consequence"],
 }
-# Text that says what else a row is. Other text is not understood, and so is no reason to lose the row.
-_OTHER_CHANGE = r"\d.*(fs|del|ins|dup|ext|=)"
-_OTHER_CONSEQUENCE = r"_variant|^synonymous|^silent"
 _PLAIN = "|".join(
     rf"^{residue}{'([2-9]|[1-9][0-9]+)' if residue == 'M' else '[0-9]+'}"
     rf"[{missense.STANDARD_RESIDUES.replace(residue, '')}]$"
@@ -44,7 +41,7 @@ def missense_rows(cells: pd.DataFrame, headers: Mapping[str, str]) -> Bools:
     if "protein_change" in columns:
         kept &= _by_change(columns["protein_change"], columns.get("gene"))
     if "consequence" in columns:
-        kept &= ~_known_as_other(columns["consequence"], _OTHER_CONSEQUENCE, is_change=False)
+        kept &= ~_known_as_other(columns["consequence"], is_change=False)
     return kept
 
 
@@ -74,13 +71,12 @@ def _by_change(changes: pa.Array, genes: pa.Array | None) -> Bools:
     # "A5C:C7D" is a double mutant, unless A5C is the gene, as S100P is.
     (prefix,) = pc.extract_regex(changes, r"^(?P<prefix>[A-Z]\d+[A-Z*])[: ]").flatten()
     double = False if genes is None else np.asarray(pc.not_equal(prefix, genes.filter(odd)).fill_null(False))
-    kept[odd] = ~(_known_as_other(changes, _OTHER_CHANGE, is_change=True) | double)
+    kept[odd] = ~(_known_as_other(changes, is_change=True) | double)
     return kept
 
 
-def _known_as_other(cells: pa.Array, other: str, *, is_change: bool) -> Bools:
-    effects = _effects(cells, is_change=is_change)
-    understood = _matching(pc.ascii_lower(cells), other)
-    if is_change:
-        understood |= missense.short_changes(as_text(cells, pd.RangeIndex(len(cells)))).notna().to_numpy()
-    return np.asarray((effects < missense.MISSENSE) | ((effects == missense.NOT_MISSENSE) & understood))
+def _known_as_other(cells: pa.Array, *, is_change: bool) -> Bools:
+    """Text that is not understood is no reason to lose the row."""
+    return np.isin(
+        _effects(cells, is_change=is_change), [missense.MISSENSE, missense.UNKNOWN_EFFECT], invert=True
+    )

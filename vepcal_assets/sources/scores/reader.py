@@ -70,12 +70,13 @@ class ScoreFile:
             if not example and valid.any():
                 roles = [role for role in keys.columns if role != "assembly"]
                 example = " ".join(str(cells[keys.columns[role]].iloc[valid.argmax()]) for role in roles)
+                example += f" ({kind})" if kind in ASSEMBLIES.values() else ""
             columns |= dict(zip(index.key_columns(kind), key, strict=True))
         if self.symbols:
             columns[index.SYMBOLS] = as_arrow(cells[self.symbols])
         kept = missense & keyed
         scores = {
-            p.name: parse_scores(self.table.path, cells[header], damaging=p.damaging, limits=p.range)[kept]
+            p.name: parse_scores(self.table.path, cells[header], damaging=p.damaging, limits=p.limits)[kept]
             for p, header in predictors
         }
         table = pa.table(columns) if kept.all() else pa.table(columns).filter(kept)
@@ -88,6 +89,7 @@ class ScoreFile:
             self._refuse(cells[keys.columns["id"]], rows["pos"].isna(), "an id such as chr1_925969_C_T")
         else:
             self._refuse(cells[keys.columns["pos"]], rows["pos"].isna(), "a position")
+            self._refuse(cells[keys.columns["chrom"]], rows["chrom"].isna(), "a chromosome")
             for role in ("ref", "alt"):
                 odd = [text for text in rows[role].dropna().unique() if text.strip("ACGTN")]
                 if odd:
@@ -99,7 +101,8 @@ class ScoreFile:
     def _protein_key(self, kind: str, cells: pd.DataFrame, rows: pd.DataFrame, missense: Bools) -> index.Key:
         changes = short_changes(rows["protein_change"])
         column = cells[self.keys[kind].columns["protein_change"]]
-        self._refuse(column, changes.isna() & missense, "one substitution, such as R28Q or p.Arg28Gln")
+        not_one = changes.isna() | changes.str.contains(";", regex=False)
+        self._refuse(column, not_one & missense, "one substitution, such as R28Q or p.Arg28Gln")
         owners = as_arrow(rows[kind]) if kind in rows else pa.nulls(len(rows), pa.string())
         if kind == "protein" and pc.any(pc.match_substring(as_arrow(column), ":")).as_py():
             # The accession in "Q96NU1:R28Q" is the one that the position refers to.
@@ -117,7 +120,7 @@ def open_score_file(path: Path, predictor: Predictor) -> ScoreFile:
     table = open_table(path, [*KEY_HEADERS, *chosen.values(), *predictor.headers, "score"])
     found = {
         assembly: find_keys(table, chosen=chosen, section=section, prefer=assembly)
-        for assembly in sorted(set(ASSEMBLIES.values()))
+        for assembly in sorted(set(ASSEMBLIES.values()), reverse=True)
     }
     first = found["GRCh38"]
 
