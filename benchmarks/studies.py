@@ -1,6 +1,7 @@
 """The three studies from a cached snapshot of simulated documents: Node scripts against vepcal."""
 
 import argparse
+import compileall
 import json
 import multiprocessing
 import sys
@@ -66,6 +67,7 @@ def through_python(variants: Path, repeats: int) -> float:
 
 def main(folder: Path, repeats: int = 5) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(Path(__file__).parents[1] / "vepcal_assets", quiet=1)  # as an install does
     cache, config, data = folder / "documents.json", folder / "vepcal.toml", folder / "data"
     urls = multiprocessing.Queue()
     server = multiprocessing.Process(target=serve, args=(cache, urls), daemon=True)

@@ -171,6 +171,8 @@ def _write(output: Output, folder: Path) -> None:
         if isinstance(table, pd.DataFrame):
             table = pa.Table.from_pandas(table, preserve_index=False)
         if not isinstance(table, Path):
-            pq.write_table(table, folder / f"{name}.parquet")
+            # Giving up early on a dictionary for keys, which never repeat, halves the time.
+            options = {"dictionary_pagesize_limit": 100_000, "write_statistics": False}
+            pq.write_table(table, folder / f"{name}.parquet", **options)
     for name, svg in output.figures.items():
         (folder / f"{name}.svg").write_bytes(svg)

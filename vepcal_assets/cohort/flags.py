@@ -8,7 +8,7 @@ import pandas as pd
 from vepcal_assets.cohort import genes
 from vepcal_assets.cohort.missense import short_changes
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.files.cells import as_arrow, as_text, split_members
+from vepcal_assets.files.cells import as_arrow, as_text, is_among, split_members
 from vepcal_assets.files.keys import ALLELE, KEY_HEADERS, Keys, allele_names, find_keys
 from vepcal_assets.files.table import open_table
 from vepcal_assets.settings import Assembly
@@ -65,11 +65,11 @@ def in_training_list(variants: pd.DataFrame, path: Path, assembly: Assembly | No
             f"{path}, row {unusable[0]} has no readable {' or '.join(ways)}, so that variant could "
             "not be left out. Correct the row, or remove it."
         )
-    found = pd.concat([ours[way][ours[way].isin(theirs[way])] for way in ways]).index
+    found = pd.concat([ours[way][is_among(ours[way], theirs[way])] for way in ways]).index
     # Another allele that gives the same protein change is the same example to a predictor.
     for way in sorted(ours.keys() - {"allele", "id"}):
         keys_found = ours[way][ours[way].index.isin(found)]
-        found = found.append(ours[way].index[ours[way].isin(keys_found)])
+        found = found.append(ours[way].index[is_among(ours[way], keys_found)])
     return variants.index.isin(found)
 
 
@@ -101,10 +101,10 @@ def status_then(variants: pd.DataFrame, earlier: pd.DataFrame, *, same_assembly:
     """
 
     def among(records: pd.DataFrame) -> Bools:
-        found = variants["clinvar_id"].isin(records["clinvar_id"].dropna())
+        found = is_among(variants["clinvar_id"], records["clinvar_id"])
         if same_assembly:
-            found |= variants["variant"].isin(records["variant"].dropna())
-        return found.to_numpy()
+            found |= is_among(variants["variant"], records["variant"])
+        return found
 
     status = np.select([among(earlier[earlier["labelled"]]), among(earlier)], [0, 1], 2)
     return pd.Series(pd.array(["labelled", "uncertain", "absent"], dtype="str").take(status), variants.index)

@@ -1,6 +1,7 @@
 """Every raw record becomes a variant of the cohort, or is counted under exactly one reason."""
 
 from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from vepcal_assets.cohort import genes, labels
 from vepcal_assets.cohort.missense import EFFECTS, MISSENSE, UNKNOWN_EFFECT, effects, short_changes
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.files.cells import as_arrow, as_text
+from vepcal_assets.files.cells import as_arrow, as_text, is_among
 from vepcal_assets.files.keys import ALLELE, allele_names
 from vepcal_assets.settings import Cohort
 from vepcal_assets.stats.inputs import Bools, Direction
@@ -83,9 +84,11 @@ def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -
         contradicts &= raw["pos"].isin(raw["pos"][labelled].dropna()).to_numpy()
     relevant = (labelled | contradicts) & (reasons != names.index("unreadable_id"))
     rows, kind, own = raw[relevant], kind[relevant], reasons[relevant]
-    changes = short_changes(rows["protein_change"])
-    variant = _names(rows, changes, identity)
-    codes = pd.factorize(variant)[0]
+    with ThreadPoolExecutor(1) as second_core:  # both halves are Arrow's work, which frees the interpreter
+        effect = second_core.submit(effects, rows["consequence"], rows["protein_change"])
+        changes = short_changes(rows["protein_change"])
+        variant = _names(rows, changes, identity)
+        codes = pd.factorize(variant)[0]
 
     def exclude(reason: str, where: "Bools | pd.Series[bool]") -> None:
         own[(own == KEPT) & np.asarray(where)] = names.index(reason)
@@ -107,17 +110,16 @@ def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -
         exclude("no_alternate_allele", (rows["alt"] == ".") | (rows["alt"] == rows["ref"]))
         exclude("not_single_base", ~(rows["ref"].isin(list("ACGT")) & rows["alt"].isin(list("ACGT"))))
         # ClinVar places a pseudoautosomal variant on both X and Y.
-        on_x = rows["clinvar_id"][rows["chrom"] == "X"].dropna()
-        exclude("repeated", (rows["chrom"] == "Y") & rows["clinvar_id"].isin(on_x))
+        ids = rows["clinvar_id"]
+        exclude("repeated", (rows["chrom"] == "Y") & is_among(ids, ids[rows["chrom"] == "X"]))
     notes = []
     if raw[["consequence", "protein_change"]].isna().all(axis=None):
         notes.append(
             "The source gives no consequence or protein change, so its rows are taken to be missense."
         )
     else:
-        effect = effects(rows["consequence"], rows["protein_change"])
         for position in {*range(UNKNOWN_EFFECT + 1)} - {MISSENSE}:
-            exclude(EFFECTS[position], effect == position)
+            exclude(EFFECTS[position], effect.result() == position)
     if identity != "allele":
         notes.append(f"The source gives no alleles, so variants are told apart by {identity}.")
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.stats.inputs import Direction, Floats
+from vepcal_assets.stats.inputs import Bools, Direction, Floats
 
 _MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 MISSING = pa.array(
@@ -51,6 +51,11 @@ def as_arrow(cells: "pd.Series[Any]") -> pa.Array:
 
 def as_text(array: pa.Array, index: "pd.Index[Any]") -> "pd.Series[str]":
     return pd.Series(pd.array(pc.cast(array, pa.large_string()), dtype="str"), index=index)
+
+
+def is_among(cells: "pd.Series[Any]", others: "pd.Series[Any]") -> Bools:
+    """Whether each cell is one of the others; never a missing one. pandas' `isin` is slow on text."""
+    return np.array(pc.is_in(as_arrow(cells), as_arrow(others), skip_nulls=True))
 
 
 def bad_cell(path: Path, cells: "pd.Series[Any]", position: int, fault: str) -> VepcalError:

@@ -1,34 +1,26 @@
 """CSV files that are safe to open in a spreadsheet."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from vepcal_assets.files.cells import NUMBER
 
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
+_FORMULA = r"^([\t\r\n]|\s*[=+\-@])"
 
 
-def inert(value: object) -> object:
-    """Text that a spreadsheet would run as a formula, behind an apostrophe; anything else as it is.
-
-    >>> inert("=1+1"), inert("-0.5"), inert(-0.5)
-    ("'=1+1", '-0.5', -0.5)
-    """
-    if isinstance(value, str) and _FORMULA.match(value) and not re.fullmatch(NUMBER, value):
-        return f"'{value}"
-    return value
+def _inert(cells: pa.Array) -> pa.Array:
+    """Text that a spreadsheet would run as a formula goes behind an apostrophe."""
+    text = pc.cast(cells, pa.string())
+    risky = pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, NUMBER))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Writes a frame, without its index, so that its text stays text and its numbers stay numbers."""
-    safe = frame.copy()
-    for position, dtype in enumerate(frame.dtypes):
-        if not is_numeric_dtype(dtype):
-            # As objects, because `map` would turn whole numbers beside a missing value into floats.
-            cells = [inert(cell) for cell in frame.iloc[:, position]]
-            safe.isetitem(position, pd.array(cells, dtype=object))
-    # Rows end in CRLF, as in RFC 4180, which also has a cell with a lone CR quoted on every Python.
-    safe.rename(columns=inert).to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    columns = [column if pa.types.is_primitive(column.type) else _inert(column) for column in table.columns]
+    pyarrow.csv.write_csv(pa.table(columns, _inert(pa.array(table.column_names)).to_pylist()), str(path))

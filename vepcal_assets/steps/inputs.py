@@ -114,7 +114,7 @@ def _earlier(workspace: Workspace) -> Output:
         source = Source(kind="clinvar", release=earlier, assembly=assembly, url=url)
     snapshot = load_release(source, workspace.store, cache_if_down=False)
     records = _columns(snapshot, ["clinvar_id", *ALLELE, "significance", "review_status"])
-    kinds = pd.Series(by_value(records["significance"], labels.classify), dtype="category")
+    kinds = records["significance"].map(labels.classify, na_action="ignore")
     contents = {
         **{
             f"{kind} records": (kinds == kind).sum()
