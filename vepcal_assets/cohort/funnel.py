@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike, NDArray
 
 from vepcal_assets.cohort import genes, labels
-from vepcal_assets.cohort.missense import EFFECTS, MISSENSE, UNKNOWN_EFFECT, effects, short_changes
+from vepcal_assets.cohort.missense import EFFECTS, effects, short_changes
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import as_arrow, as_text, is_among
 from vepcal_assets.files.keys import ALLELE, allele_names
@@ -40,7 +42,10 @@ REASONS = {
     "repeated": "A repeat of a variant that is counted",
     "outside_genes": "Outside the chosen genes",
 }
-KEPT = -1
+_CODES = {outcome: code for code, outcome in enumerate([*REASONS, "pathogenic", "benign"])}
+_TAKEN_AS_MISSENSE = (
+    "The source gives no consequence or protein change, so its rows are taken to be missense."
+)
 
 
 @dataclass
@@ -58,8 +63,8 @@ class Selection:
 
 def by_value(cells: "pd.Series[Any]", meaning: Callable[[str | None], Any]) -> NDArray[Any]:
     """`meaning` of every cell, worked out once for each distinct one."""
-    codes, distinct = pd.factorize(cells)
-    return np.array([*map(meaning, distinct), meaning(None)])[codes]
+    coded = cells.astype("category").cat
+    return np.array([*map(meaning, coded.categories), meaning(None)])[coded.codes.to_numpy()]
 
 
 def star_counts(review_statuses: "pd.Series[Any]") -> NDArray[np.float64]:
@@ -68,72 +73,78 @@ def star_counts(review_statuses: "pd.Series[Any]") -> NDArray[np.float64]:
 
 def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -> Selection:
     """The labelled missense variants of `raw`, whose columns named in `scores` hold scores."""
-    names = [*REASONS, "pathogenic", "benign"]
-    kind = by_value(raw["significance"], lambda text: names.index(labels.classify(text)))
-    labelled = kind >= names.index("pathogenic")
-    reasons = np.where(labelled, KEPT, kind)
-    identity = _identity(raw)
+    if cohort.min_stars and not _has(raw, "review_status"):
+        raise VepcalError(
+            "cohort.min_stars needs review statuses, and the source has none. Name their column with "
+            "review_status under [source.columns], or set min_stars = 0."
+        )
+    identity, has_effects = _identity(raw), _has(raw, "consequence", "protein_change")
+    outcomes = by_value(raw["significance"], lambda text: np.int8(_CODES[labels.classify(text)]))
     if identity == "allele":
-        reasons[raw[ALLELE].isna().any(axis="columns")] = names.index("unreadable_id")
+        outcomes[raw[ALLELE].isna().any(axis="columns")] = _CODES["unreadable_id"]
 
-    # Records without a label matter only where they contradict one, so most need no further work.
-    contradicts = np.isin(
-        kind, [names.index(name) for name in ("uncertain", "conflicting", "low_penetrance")]
-    )
-    if identity == "allele":
-        contradicts &= raw["pos"].isin(raw["pos"][labelled].dropna()).to_numpy()
-    relevant = (labelled | contradicts) & (reasons != names.index("unreadable_id"))
-    rows, kind, own = raw[relevant], kind[relevant], reasons[relevant]
+    relevant = np.flatnonzero(_labelled_or_rival(raw, outcomes, identity))
+    rows, given = raw.take(relevant), outcomes[relevant]
     with ThreadPoolExecutor(1) as second_core:  # both halves are Arrow's work, which frees the interpreter
         effect = second_core.submit(effects, rows["consequence"], rows["protein_change"])
         changes = short_changes(rows["protein_change"])
-        variant = _names(rows, changes, identity)
-        codes = pd.factorize(variant)[0]
+        rows = rows.assign(variant=_names(rows, changes, identity), stars=star_counts(rows["review_status"]))
+        codes = pd.factorize(rows["variant"])[0]
+        faults = {"repeats_disagree": _disagreeing(codes, given), **_faults(rows, cohort, identity)}
+    if has_effects:
+        faults |= {name: effect.result() == EFFECTS.index(name) for name in EFFECTS if name != "missense"}
+    final = given.copy()
+    for reason, where in faults.items():
+        final[(final >= _CODES["pathogenic"]) & np.asarray(where)] = _CODES[reason]
+    outcomes[relevant], kept = final, final >= _CODES["pathogenic"]
 
-    def exclude(reason: str, where: "Bools | pd.Series[bool]") -> None:
-        own[(own == KEPT) & np.asarray(where)] = names.index(reason)
-
-    some_kind = np.zeros(len(codes), dtype=kind.dtype)
-    some_kind[codes] = kind
-    exclude("repeats_disagree", np.isin(codes, codes[kind != some_kind[codes]]))
-    if not cohort.include_likely:
-        exclude("likely", by_value(rows["significance"], labels.is_likely))
-    stars = star_counts(rows["review_status"])
-    if cohort.min_stars:
-        if raw["review_status"].isna().all():
-            raise VepcalError(
-                "cohort.min_stars needs review statuses, and the source has none. Name their column with "
-                "review_status under [source.columns], or set min_stars = 0."
-            )
-        exclude("too_few_stars", ~(stars >= cohort.min_stars))
-    if identity == "allele":
-        exclude("no_alternate_allele", (rows["alt"] == ".") | (rows["alt"] == rows["ref"]))
-        exclude("not_single_base", ~(rows["ref"].isin(list("ACGT")) & rows["alt"].isin(list("ACGT"))))
-        # ClinVar places a pseudoautosomal variant on both X and Y.
-        ids = rows["clinvar_id"]
-        exclude("repeated", (rows["chrom"] == "Y") & is_among(ids, ids[rows["chrom"] == "X"]))
-    notes = []
-    if raw[["consequence", "protein_change"]].isna().all(axis=None):
-        notes.append(
-            "The source gives no consequence or protein change, so its rows are taken to be missense."
-        )
-    else:
-        for position in {*range(UNKNOWN_EFFECT + 1)} - {MISSENSE}:
-            exclude(EFFECTS[position], effect.result() == position)
+    rows = rows.assign(protein_change=changes, label=given == _CODES["pathogenic"])
+    rows = rows.drop(columns=["consequence", "review_status"])[kept]
+    rows = rows.assign(**{name: _text(rows[name]) for name in rows.select_dtypes("category").columns})
+    variants = _merge_repeats(rows, codes[kept], scores)
+    counts = np.bincount(outcomes, minlength=len(_CODES)).tolist()
+    excluded = {reason: counts[_CODES[reason]] for reason in REASONS}
+    excluded["repeated"] += len(rows) - len(variants)
+    notes = [] if has_effects else [_TAKEN_AS_MISSENSE]
     if identity != "allele":
         notes.append(f"The source gives no alleles, so variants are told apart by {identity}.")
-
-    kept = own == KEPT
-    variants = rows.drop(columns=["consequence", "review_status"]).assign(
-        variant=variant, protein_change=changes, stars=stars, label=kind == names.index("pathogenic")
-    )[kept]
-    variants = variants.assign(**{name: _text(variants[name]) for name in variants.select_dtypes("category")})
-    variants = _merge_repeats(variants, codes[kept], scores)
-    reasons[relevant] = own
-    counts = np.bincount(reasons[reasons != KEPT], minlength=len(REASONS))
-    excluded = dict(zip(REASONS, counts.tolist(), strict=True))
-    excluded["repeated"] += int(kept.sum()) - len(variants)
     return Selection(variants, excluded, identity, notes)
+
+
+def _labelled_or_rival(raw: pd.DataFrame, outcomes: NDArray[np.int8], identity: str) -> Bools:
+    """Records without a label matter only where they could contradict one, so most need no further work."""
+    labelled = outcomes >= _CODES["pathogenic"]
+    rival = np.isin(outcomes, [_CODES[name] for name in ("uncertain", "conflicting", "low_penetrance")])
+    if identity == "allele":
+        positions = pa.array(raw["pos"])
+        rival &= np.asarray(pc.is_in(positions, positions.filter(labelled)))
+    return labelled | rival
+
+
+def _disagreeing(variants: NDArray[np.intp], outcomes: NDArray[np.int8]) -> Bools:
+    any_one = np.zeros(len(variants), dtype=np.int8)
+    any_one[variants] = outcomes
+    return np.isin(variants, variants[outcomes != any_one[variants]])
+
+
+def _faults(rows: pd.DataFrame, cohort: Cohort, identity: str) -> dict[str, ArrayLike]:
+    """The rows that the settings or the allele rule out, by reason."""
+    faults: dict[str, ArrayLike] = {}
+    if not cohort.include_likely:
+        faults["likely"] = by_value(rows["significance"], labels.is_likely)
+    if cohort.min_stars:
+        faults["too_few_stars"] = ~(rows["stars"] >= cohort.min_stars)
+    if identity == "allele":
+        faults["no_alternate_allele"] = (rows["alt"] == ".") | (rows["alt"] == rows["ref"])
+        faults["not_single_base"] = ~(rows["ref"].isin(list("ACGT")) & rows["alt"].isin(list("ACGT")))
+        # ClinVar places a pseudoautosomal variant on both X and Y.
+        ids = rows["clinvar_id"]
+        faults["repeated"] = (rows["chrom"] == "Y") & is_among(ids, ids[rows["chrom"] == "X"])
+    return faults
+
+
+def _has(raw: pd.DataFrame, *columns: str) -> bool:
+    return any(raw[column].count() for column in columns)
 
 
 def _text(cells: "pd.Series[Any]") -> "pd.Series[str]":
@@ -141,10 +152,9 @@ def _text(cells: "pd.Series[Any]") -> "pd.Series[str]":
 
 
 def _identity(raw: pd.DataFrame) -> str:
-    has = raw[["pos", "id", "protein_change", "protein", "gene"]].notna().any()
-    if has["pos"] or has["id"]:
-        return "allele" if has["pos"] else "id"
-    return "protein change" if has["protein_change"] and (has["protein"] or has["gene"]) else "row"
+    if _has(raw, "pos", "id"):
+        return "allele" if _has(raw, "pos") else "id"
+    return "protein change" if _has(raw, "protein_change") and _has(raw, "protein", "gene") else "row"
 
 
 def _names(rows: pd.DataFrame, changes: "pd.Series[str]", identity: str) -> "pd.Series[str]":

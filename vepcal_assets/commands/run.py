@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from pathlib import Path
 
@@ -29,6 +30,9 @@ def run(select: tuple[str, ...], strict: bool, as_json: bool, config: Path | Non
     # Dagster's modules are millions of objects that live to the end, so collecting them only costs time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # nothing here needs its pool, which spins when started
 
     from vepcal_assets.pipeline.launch import launch
     from vepcal_assets.releases import release_folder
