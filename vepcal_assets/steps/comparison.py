@@ -118,12 +118,14 @@ def _build(workspace: Workspace) -> Output:
 
 def _performance(predictor: Predictor, scores: Floats, labels: Bools, genes: Ints, rows: Bools) -> Json:
     chosen = np.flatnonzero(rows)
+    # A user's own predictor may state no limits, and then all its scores decide.
+    low, high = predictor.limits or (np.fmin.reduce(scores, initial=0), np.fmax.reduce(scores, initial=1))
     return performance(
         scores[chosen],
         labels[chosen],
         damaging=predictor.damaging,
         genes=genes[chosen],
-        probabilities=predictor.range == (0, 1),
+        probabilities=(low, high) == (0, 1),
     )
 
 

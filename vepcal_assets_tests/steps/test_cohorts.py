@@ -54,6 +54,7 @@ def test_a_low_predictor_mirrors_a_high_one(project):
     up, down = found["up"]["evidence"]["thresholds"], found["down"]["evidence"]["thresholds"]
     assert up["+1"] is not None
     assert down == {level: cut and -cut for level, cut in up.items()}
+    assert [row["brier"] is None for row in project.result()["comparison"]["performance"]] == [False, True]
     assert found["up"]["auroc"] == found["down"]["auroc"]
     assert found["up"]["genes"]["verdicts"] == found["down"]["genes"]["verdicts"]
 
