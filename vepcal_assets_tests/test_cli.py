@@ -1,5 +1,6 @@
 import gzip
 import json
+import signal
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 from vepcal_assets.commands.init import SOURCES
 from vepcal_assets.settings import load_settings
+from vepcal_assets.steps import shape
 from vepcal_assets_tests.project import invented_variants
 
 
@@ -67,6 +69,13 @@ def test_bad_usage_exits_with_2(project, arguments, message):
 @pytest.mark.parametrize("more", ['[schedule]\ncron = "monthly please"', "[cohort]\nstars = 1"])
 def test_bad_settings_exit_with_2(project, more):
     assert project.configure(more).vepcal("run").exit_code == 2
+
+
+def test_an_interrupted_run_fails_without_a_traceback(project, monkeypatch):
+    monkeypatch.setattr(shape, "shape_summary", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+    run = project.vepcal("run")
+    assert (run.exit_code, "was interrupted" in run.stderr, "Trace" in run.output) == (1, True, False)
+    assert project.releases() == []
 
 
 def test_bad_input_is_explained_and_the_last_release_stays(project):

@@ -36,7 +36,7 @@ def outcome_of(events: Iterable[dg.DagsterEvent]) -> Outcome:
                     outcome.errors.append(f"{asset} fails the check {data.check_name}. {description}")
         elif event.event_type == kinds.STEP_FAILURE and data.error.cls_name != "DagsterAssetCheckFailedError":
             outcome.errors.append(_message(data))
-        elif event.event_type == kinds.RUN_FAILURE and not outcome.errors:
+        elif event.event_type in (kinds.RUN_FAILURE, kinds.RUN_CANCELED) and not outcome.errors:
             outcome.errors.append(event.message or "The run failed.")
     outcome.errors = list(dict.fromkeys(outcome.errors))  # several steps can meet one fault
     return outcome
@@ -45,6 +45,8 @@ def outcome_of(events: Iterable[dg.DagsterEvent]) -> Outcome:
 def _message(failure: Any) -> str:
     """The step's own message, which Dagster wraps once its retries are used up."""
     error = failure.error
+    if error.cls_name == "DagsterExecutionInterruptedError":
+        return "The run was interrupted. Run again to go on from the finished steps."
     while error.cls_name != "Failure" and error.cause:
         error = error.cause
     return str(error.message.partition(": ")[2].strip() if error.cls_name == "Failure" else error.to_string())
