@@ -64,8 +64,7 @@ def gene_set(given: tuple[str, ...] | Path) -> set[str]:
     if isinstance(given, Path):
         groups = HEADERS["gene"]
         table = open_table(given, [name for names in groups for name in names], header_optional=True)
-        found = (table.find(names, option="a file that has only one") for names in groups)
-        column = next(filter(None, found), None)
+        column = table.find_first(groups, option="a file that has only one")
         cells = table.read([column] if column else table.columns).melt()["value"].dropna().tolist()
     else:
         cells = list(given)

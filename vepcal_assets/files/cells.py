@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.stats.inputs import Bools, Direction, Floats
+from vepcal_assets.stats.inputs import Bools, Direction, Floats, Ints
 
 _MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 MISSING = pa.array(
@@ -64,6 +64,11 @@ def bad_cell(path: Path, cells: "pd.Series[Any]", position: int, fault: str) -> 
     return VepcalError(f"{path}, column {cells.name!r}, row {cells.index[position]}: {value!r} {fault}")
 
 
+def keep_most_damaging(scores: Floats, owners: Ints, values: Floats, damaging: Direction) -> None:
+    """Gives each owner, in place, the most damaging of its score so far and its values. NaN never wins."""
+    (np.fmax if damaging == "high" else np.fmin).at(scores, owners, values)
+
+
 def parse_scores(
     path: Path,
     cells: "pd.Series[Any]",
@@ -94,7 +99,7 @@ def parse_scores(
         fault = f"is outside the limits {low:g} to {high:g}. {guesses}"
         raise bad_cell(path, cells, owners[outside.argmax()], fault if limits else "is not a finite number.")
     scores = np.full(len(cells), np.nan)
-    (np.fmax if damaging == "high" else np.fmin).at(scores, owners, values)
+    keep_most_damaging(scores, owners, values, damaging)
     scores += 0.0  # -0.0 becomes 0.0
     return scores
 

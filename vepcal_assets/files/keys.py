@@ -149,10 +149,7 @@ def find_column(
     table: Table, role: str, groups: list[tuple[str, ...]], chosen: Mapping[str, str], section: str
 ) -> str | None:
     """The column for a role. `chosen` holds the user's choices, made under `section` of the settings."""
-    if chosen.get(role) == "":  # the usual header means something else in this file
-        return None
-    found = (table.find(names, chosen=chosen.get(role), option=f"{role} under {section}") for names in groups)
-    return next(filter(None, found), None)
+    return table.find_first(groups, chosen=chosen.get(role), option=f"{role} under {section}")
 
 
 def holds_protein_changes(table: Table, header: str) -> bool:

@@ -56,6 +56,14 @@ class Table(ABC):
             raise self.lacks(f"column {chosen!r}", option, did_you_mean(chosen, self.columns))
         return found[0] if found else None
 
+    def find_first(
+        self, groups: Iterable[Iterable[str]], *, chosen: str | None = None, option: str
+    ) -> str | None:
+        """`find` with the first group of names that has a column. Choosing "" means that none is wanted."""
+        if chosen == "":
+            return None
+        return next(filter(None, (self.find(names, chosen=chosen, option=option) for names in groups)), None)
+
     def lacks(self, what: str, option: str, hint: str = "") -> VepcalError:
         return VepcalError(
             f"{self.path} has no {what}; its header, in row {self.header_row}, has {_listed(self.columns)}. "

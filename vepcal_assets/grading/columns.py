@@ -60,8 +60,7 @@ class Request:
         for role, groups in EFFECT_HEADERS.items():
             chosen, option = self.chosen.get(role), f"--column {role}=HEADER"
             if chosen != "":
-                headers = (table.find(names, chosen=chosen, option=option) for names in groups)
-                found[role] = next(filter(None, headers), None)
+                found[role] = table.find_first(groups, chosen=chosen, option=option)
         if "protein_change" in found and not found["protein_change"]:
             parts = {part: table.find([part], option="--column") for part in RESIDUE_HEADERS}
             found |= parts if parts["aaref"] and parts["aaalt"] else {}

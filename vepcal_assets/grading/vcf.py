@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from vepcal_assets.cohort.missense import MISSENSE, UNKNOWN_EFFECT
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
+from vepcal_assets.files.cells import keep_most_damaging
 from vepcal_assets.files.table import TextTable
 from vepcal_assets.grading import alleles
 from vepcal_assets.grading.columns import INFO, Request
@@ -244,7 +245,7 @@ class _Block:
             return self.grader.scores(scale, column, cells, self.rows[self.records], self.effect)
         found = self.grader.scores(scale, column, self._field(column), self.entry_rows, self.entry_effect)
         scores, owned = np.full(len(self.records), np.nan), self.owners >= 0
-        (np.fmax if scale.damaging == "high" else np.fmin).at(scores, self.owners[owned], found[owned])
+        keep_most_damaging(scores, self.owners[owned], found[owned], scale.damaging)
         return scores
 
     def additions(self) -> pa.Array:

@@ -45,7 +45,6 @@ def analysis(
     settings: Json | None = None,
     files: Sequence[Path] = (),
     bounds: Mapping[str, Any] | None = None,
-    subjects: Mapping[str, Callable[[Workspace], Any]] | None = None,
 ) -> Step:
     """A step that reads the missense table, and is skipped for a default predictor that the source lacks."""
 
@@ -64,6 +63,5 @@ def analysis(
         subjects={
             "predictor": lambda _: predictor,
             "scored": lambda workspace: scored_variants(workspace, predictor),
-            **(subjects or {}),
         },
     )

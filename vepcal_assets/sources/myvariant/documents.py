@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from vepcal_assets.errors import VepcalError
+from vepcal_assets.files.cells import keep_most_damaging
 from vepcal_assets.files.keys import ALLELE, alleles_of_ids
 from vepcal_assets.predictors import CATALOGUE, Entry
 from vepcal_assets.settings import Assembly
@@ -134,7 +135,7 @@ def _most_damaging(documents: Sequence[Json], field: str, entry: Entry) -> pa.Ar
             f"the limits {low:g} to {high:g}, so the field may now hold another score. {_REMEDY}"
         )
     scores = np.full(len(found), np.nan)
-    (np.fmax if entry.damaging == "high" else np.fmin).at(scores, owners, values)
+    keep_most_damaging(scores, owners, values, entry.damaging)
     return pa.array(scores + 0.0, from_pandas=True)  # -0.0 becomes 0.0
 
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
-from vepcal_assets.files.cells import as_arrow, as_text, split_members
+from vepcal_assets.files.cells import as_arrow, as_text, keep_most_damaging, split_members
 from vepcal_assets.files.keys import ALLELE
 from vepcal_assets.predictors import Predictor
 from vepcal_assets.settings import Assembly
@@ -53,7 +53,7 @@ def join_scores(
             for name in names:
                 predictor, scores = indexes[name]
                 values = np.asarray(_take(folder / scores.scores_file, "score", rows))
-                (np.fmax if predictor.damaging == "high" else np.fmin).at(joined[name], owners, values)
+                keep_most_damaging(joined[name], owners, values, predictor.damaging)
             if file.has_symbols:
                 listed = _take(folder / index.KEYS_FILE, index.SYMBOLS, rows)
                 symbols.append(pa.table({"owner": owners, "listed": listed}))
