@@ -86,7 +86,7 @@ def flags(rng: np.random.Generator, sample: Sample) -> dict[str, bool]:
     }
 
 
-def flag_rates(n_genes: int, n_variants: int, gene_effect: float, cohorts: int) -> "pd.Series[float]":
+def flag_rates(n_genes: int, n_variants: int, gene_effect: float, cohorts: int) -> pd.Series[float]:
     rng = np.random.default_rng(0)
     rows = [flags(rng, cohort(rng, n_genes, n_variants, gene_effect)) for _ in range(cohorts)]
     return pd.DataFrame(rows).mean()

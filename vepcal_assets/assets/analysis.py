@@ -74,7 +74,7 @@ def present(outputs: Inputs | Outputs) -> list[Predictor]:
     return [predictor for predictor in outputs.settings.panel if predictor.name not in absent]
 
 
-def usable_scores(outputs: Inputs | Outputs, predictor: Predictor) -> "pd.Series[float]":
+def usable_scores(outputs: Inputs | Outputs, predictor: Predictor) -> pd.Series[float]:
     """Every variant's score, missing where there is none or the predictor was trained on the variant."""
     flags = [training_column(predictor)] if predictor.training else []
     rows = outputs[VARIANTS].table("variants", [predictor.name, *flags])

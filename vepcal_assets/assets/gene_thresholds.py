@@ -202,7 +202,7 @@ def _answers(genes: pd.DataFrame, *, offered: bool) -> list[str]:
 
     if len(genes) == 1:
         return ["It is the only gene, so the release's thresholds are its own."]
-    return list(map(answer, *(genes[name].tolist() for name in ("scores_sit", "pp3", "bp4"))))
+    return list(map(answer, *(genes[name].tolist() for name in ("scores_sit", "pp3", "bp4")), strict=False))
 
 
 def _best_covered_first(genes: pd.DataFrame) -> pd.DataFrame:

@@ -155,8 +155,8 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
 
 
 def _answers(
-    genes: "pd.Series[str]", predictor: Predictor, inputs: Inputs
-) -> "tuple[pd.Series[str], dict[str, int]]":
+    genes: pd.Series[str], predictor: Predictor, inputs: Inputs
+) -> tuple[pd.Series[str], dict[str, int]]:
     """Each gene's plain answer, and the number of genes that sit higher, lower or as usual."""
     staged = inputs[f"{predictor.name}/{gene_thresholds.KIND}"]
     found = staged.result(gene_thresholds.Result).gene_thresholds
@@ -182,7 +182,7 @@ def _discordant(
     return found[list(Discordant.model_fields)]
 
 
-def _links(rows: pd.DataFrame, manifest: Manifest) -> "pd.Series[str]":
+def _links(rows: pd.DataFrame, manifest: Manifest) -> pd.Series[str]:
     """Each variant's ClinVar page, or a search for its position. Only digits and contigs enter an address."""
     ids = rows["clinvar_id"].where(rows["clinvar_id"].str.fullmatch("[0-9]+"))
     links = CLINVAR + "variation/" + ids + "/"

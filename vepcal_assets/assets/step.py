@@ -20,16 +20,16 @@ from vepcal_assets.storage.store import Store, code_version, fingerprint, librar
 class Step:
     key: str  # such as "revel/calibration"
     description: str
-    build: Callable[["Inputs"], Output]
+    build: Callable[[Inputs], Output]
     settings: Settings  # from `declare`. The files that they name are part of the fingerprint too
     result: type[Model]
     tables: Mapping[str, Columns]  # the first is the one that the UI describes
     upstream: tuple[str, ...] = ()
     checks: Sequence[Check] = ()
     # What checks may ask for by name, besides the tables and the result's fields.
-    subjects: Mapping[str, Callable[["Outputs"], Any]] = field(default_factory=dict)
+    subjects: Mapping[str, Callable[[Outputs], Any]] = field(default_factory=dict)
     live: bool = False  # depends on something outside, so it is built afresh in every run
-    past: Callable[["Inputs"], str | None] | None = None  # the id of an earlier release that it reads
+    past: Callable[[Inputs], str | None] | None = None  # the id of an earlier release that it reads
 
     def __post_init__(self) -> None:
         known = {*self.subjects, *self.tables, *self.result.model_fields}
@@ -59,7 +59,7 @@ class Step:
 class Inputs:
     """All that a builder may read: its declared settings, and the outputs upstream of it."""
 
-    def __init__(self, step: Step, outputs: "Outputs") -> None:
+    def __init__(self, step: Step, outputs: Outputs) -> None:
         self.settings, self.store, self.cache_if_down = step.settings, outputs.store, outputs.cache_if_down
         self._step, self._outputs = step, outputs
 

@@ -25,12 +25,12 @@ class Verdict:
     offending: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @classmethod
-    def of_rows(cls, offending: pd.DataFrame, summary: str, *, allowed: float = 0) -> "Verdict":
+    def of_rows(cls, offending: pd.DataFrame, summary: str, *, allowed: float = 0) -> Verdict:
         """Passes with no more offending rows than are allowed."""
         return cls(len(offending) <= allowed, summary, len(offending), f"at most {allowed:g}", offending)
 
     @classmethod
-    def not_assessed(cls, because: str, required: str) -> "Verdict":
+    def not_assessed(cls, because: str, required: str) -> Verdict:
         return cls(False, f"This was not assessed, because {because}.", "not assessed", required)
 
 

@@ -78,6 +78,6 @@ def _pairs(raw: pd.DataFrame, panel: pd.DataFrame, file_name: str) -> pd.DataFra
     return pd.concat(pairs)
 
 
-def _ways(rows: pd.DataFrame) -> "dict[str, pd.Series[str]]":
+def _ways(rows: pd.DataFrame) -> dict[str, pd.Series[str]]:
     rows = rows.astype({name: "Int64" if name == "pos" else "str" for name in _KEYS})
     return ways_to_match(rows) | {"ClinVar id": rows["clinvar_id"].dropna()}

@@ -38,7 +38,7 @@ class Lists:
     lengths: Ints  # of each cell
 
     @classmethod
-    def of(cls, cells: pa.Array, separators: str) -> "Lists":
+    def of(cls, cells: pa.Array, separators: str) -> Lists:
         present = "".join(separator for separator in separators if holds_any(cells, separator))
         members, owners = split_members(cells, present or separators[0])
         lengths = np.bincount(owners, minlength=len(cells))
@@ -50,7 +50,7 @@ class Lists:
                 lengths[doubtful] = 0
         return cls(members, owners, lengths)
 
-    def beside(self, other: "Lists") -> pa.Array:
+    def beside(self, other: Lists) -> pa.Array:
         """The other column's member in each one's place; null in a row whose two lists differ in length."""
         shift = (other.lengths.cumsum() - self.lengths.cumsum())[self.owners]
         unaligned = (self.lengths != other.lengths)[self.owners]
@@ -105,7 +105,7 @@ def least(values: Ints, owners: Ints, count: int, default: int) -> Ints:
     return lowest
 
 
-def firsts(owners: Ints, *preferences: "np.typing.ArrayLike") -> Ints:
+def firsts(owners: Ints, *preferences: np.typing.ArrayLike) -> Ints:
     """The position of each owner's best member: the lowest by the first preference, then by the next."""
     if (owners[1:] > owners[:-1]).all():
         return np.arange(len(owners))

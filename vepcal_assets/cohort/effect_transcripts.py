@@ -74,7 +74,7 @@ class Transcripts:
         null = decided < MISSENSE
         none = (UNMARKED + 1) * len(EFFECTS)
         worst = least(
-            (best * len(EFFECTS) + decided)[null], variants[null], variants.max(initial=0) + 1, none
+            (best * len(EFFECTS) + decided)[null], variants[null], int(variants.max(initial=0)) + 1, none
         )
         null_tier, null_effect = np.divmod(worst[variants], len(EFFECTS))
         decided = np.where((decided == MISSENSE) & (null_tier <= best), null_effect, decided)

@@ -52,12 +52,12 @@ def _substitutions(changes: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
     others = pc.invert(pc.match_substring_regex(changes, r"^[A-Z]\d+[A-Z*]$").fill_null(True))
     spelled = pc.replace_substring_regex(changes.filter(others), _BCFTOOLS_CHANGE, r"\2\1\3")
     captured = pc.extract_regex(spelled, _SUBSTITUTION).flatten()
-    ref, position, alt = map(pc.replace_with_mask, parts, [others] * 3, captured)
+    ref, position, alt = map(pc.replace_with_mask, parts, [others] * 3, captured, strict=False)
     names, letters = pa.array(list(_RESIDUES)), pa.array(list(_RESIDUES.values()))
     return letters.take(pc.index_in(ref, names)), position, letters.take(pc.index_in(alt, names))
 
 
-def short_changes(changes: "pd.Series[Any]") -> "pd.Series[str]":
+def short_changes(changes: pd.Series[Any]) -> pd.Series[str]:
     """Substitutions as "R28Q", whether given so, as "p.Arg28Gln" or as "Q96NU1:R28Q"; else missing.
 
     >>> short_changes(pd.Series(["p.Arg28Gln", "R28Q, p.R68Q", "p.Leu4fs"])).tolist()
@@ -154,6 +154,6 @@ def agreed(one: Ints, other: Ints) -> Ints:
     return np.where((first == MISSENSE) & (last == NOT_MISSENSE), NOT_MISSENSE, first)
 
 
-def effects(consequences: "pd.Series[Any]", protein_changes: "pd.Series[Any]") -> Ints:
+def effects(consequences: pd.Series[Any], protein_changes: pd.Series[Any]) -> Ints:
     """Each row's position in `EFFECTS`."""
     return agreed(consequence_effects(as_arrow(consequences)), change_effects(as_arrow(protein_changes)))

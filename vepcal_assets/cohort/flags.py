@@ -90,7 +90,7 @@ def in_training_list(variants: pd.DataFrame, path: Path, assembly: Assembly | No
     return variants.index.isin(found)
 
 
-def status_then(variants: pd.DataFrame, earlier: pd.DataFrame, *, same_assembly: bool) -> "pd.Series[str]":
+def status_then(variants: pd.DataFrame, earlier: pd.DataFrame, *, same_assembly: bool) -> pd.Series[str]:
     """Whether each variant was labelled, uncertain or absent in an earlier release.
 
     Records get merged, so either the Variation ID or the allele makes a match.

@@ -73,13 +73,13 @@ class Selection:
         self.variants = self.variants[inside].reset_index(drop=True)
 
 
-def by_value(cells: "pd.Series[Any]", meaning: Callable[[str | None], Any]) -> NDArray[Any]:
+def by_value(cells: pd.Series[Any], meaning: Callable[[str | None], Any]) -> NDArray[Any]:
     """`meaning` of every cell, worked out once for each distinct one."""
     coded = cells.astype("category").cat
     return np.array([*map(meaning, coded.categories), meaning(None)]).take(coded.codes.to_numpy())
 
 
-def star_counts(review_statuses: "pd.Series[Any]") -> NDArray[np.float64]:
+def star_counts(review_statuses: pd.Series[Any]) -> NDArray[np.float64]:
     return by_value(review_statuses, labels.stars).astype(np.float64)
 
 
@@ -188,14 +188,14 @@ def _has(raw: pd.DataFrame, *columns: str) -> bool:
     return any(raw[column].count() for column in columns)
 
 
-def _coded(cells: "pd.Series[Any]") -> Coded:
+def _coded(cells: pd.Series[Any]) -> Coded:
     categorical = cells.astype("category").array
     assert isinstance(categorical, pd.Categorical)
     values = pa.concat_arrays([pa.nulls(1, pa.string()), as_arrow(pd.Series(categorical.categories))])
     return Coded(np.add(categorical.codes, 1, dtype=np.int32), values)
 
 
-def _text(cells: "pd.Series[Any]") -> "pd.Series[str]":
+def _text(cells: pd.Series[Any]) -> pd.Series[str]:
     return as_text(as_arrow(cells), cells.index)
 
 
@@ -205,7 +205,7 @@ def _identity(raw: pd.DataFrame) -> str:
     return "protein change" if _has(raw, "protein_change") and _has(raw, "protein", "gene") else "row"
 
 
-def _names(rows: pd.DataFrame, changes: "pd.Series[str]", identity: str) -> "pd.Series[str]":
+def _names(rows: pd.DataFrame, changes: pd.Series[str], identity: str) -> pd.Series[str]:
     if identity == "allele":
         return allele_names(rows)
     if identity == "id":  # one rsID can stand for several alleles, and a private id can recur in each gene

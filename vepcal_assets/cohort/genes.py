@@ -33,7 +33,7 @@ def symbols(cell: str) -> set[str]:
     return {symbol.partition(":")[0].strip() for symbol in re.split(r"[|;,&]", cell)} - {"", "."}
 
 
-def settled(genes: "pd.Series[Any]") -> "tuple[pd.Series[str], list[str]]":
+def settled(genes: pd.Series[Any]) -> tuple[pd.Series[str], list[str]]:
     """Each cell's distinct symbols, joined by "|", and the symbols dropped as a spreadsheet's dates."""
     codes, cells = pd.factorize(genes)
     spellings: dict[str, str] = {}
@@ -43,18 +43,18 @@ def settled(genes: "pd.Series[Any]") -> "tuple[pd.Series[str], list[str]]":
     return pd.Series(tidy.take(codes, allow_fill=True), index=genes.index), sorted(damaged)
 
 
-def union(genes: "pd.Series[str]", variants: "pd.Series[str]") -> "pd.Series[str]":
+def union(genes: pd.Series[str], variants: pd.Series[str]) -> pd.Series[str]:
     """For each row, the genes of all the rows of its variant."""
     pairs = pd.DataFrame({"variant": variants, "gene": genes + "|"}).dropna().drop_duplicates()
     joined = pairs.groupby("variant")["gene"].sum().str.removesuffix("|")
     return joined.reindex(variants).set_axis(variants.index)
 
 
-def all_symbols(genes: "pd.Series[str]") -> set[str]:
+def all_symbols(genes: pd.Series[str]) -> set[str]:
     return {symbol for cell in genes.dropna().unique().tolist() for symbol in cell.upper().split("|")}
 
 
-def in_genes(genes: "pd.Series[str]", wanted: Collection[str]) -> Bools:
+def in_genes(genes: pd.Series[str], wanted: Collection[str]) -> Bools:
     """Whether any of each variant's settled symbols is among these upper-case ones."""
     codes, cells = pd.factorize(genes)
     return np.array([*(any(s in wanted for s in cell.upper().split("|")) for cell in cells.tolist()), False])[
@@ -62,7 +62,7 @@ def in_genes(genes: "pd.Series[str]", wanted: Collection[str]) -> Bools:
     ]
 
 
-def gene_codes(genes: "pd.Series[str]") -> "tuple[Ints, pd.Index[str]]":
+def gene_codes(genes: pd.Series[str]) -> tuple[Ints, pd.Index[str]]:
     """A number for each variant's gene, -1 where it is unknown or one of several, and the genes' symbols."""
     return pd.factorize(genes.where(~genes.str.contains("|", regex=False)), sort=True)
 

@@ -7,7 +7,7 @@ from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.files.keys import ALLELE, allele_names
 
 
-def ways_to_match(rows: pd.DataFrame) -> "dict[str, pd.Series[str]]":
+def ways_to_match(rows: pd.DataFrame) -> dict[str, pd.Series[str]]:
     """Each kind of key, indexed by row. A row with several genes or isoforms has several keys."""
     ways = {}
     if set(ALLELE) <= set(rows):
@@ -23,6 +23,6 @@ def ways_to_match(rows: pd.DataFrame) -> "dict[str, pd.Series[str]]":
     return {way: keys.dropna() for way, keys in ways.items() if keys.notna().any()}
 
 
-def _members(cells: "pd.Series[str]", separators: str) -> "pd.Series[str]":
+def _members(cells: pd.Series[str], separators: str) -> pd.Series[str]:
     members, owners = split_members(as_arrow(cells), separators)
     return as_text(members, cells.index[owners]).dropna()

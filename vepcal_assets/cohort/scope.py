@@ -46,7 +46,7 @@ def scope_of(variants: pd.DataFrame, gene_list: Collection[str] | str | None) ->
     return Scope(frozenset(genes), note)
 
 
-def _count_genes(variants: pd.DataFrame, names: "pd.Series[str]", settled: "pd.Series[str]") -> int | None:
+def _count_genes(variants: pd.DataFrame, names: pd.Series[str], settled: pd.Series[str]) -> int | None:
     """How many genes the variants are in; None where too few of them say to tell."""
     unnamed = variants.loc[names.isna(), ["chrom", "pos"]]
     placed = unnamed.dropna()

@@ -25,7 +25,7 @@ def declare(
     return declared
 
 
-def _only(section: Section, keys: Collection[str]) -> Section:
+def _only[Section: BaseModel](section: Section, keys: Collection[str]) -> Section:
     kept = {}
     for name in dict.fromkeys(key.partition(".")[0] for key in keys):
         inner = [key.partition(".")[2] for key in keys if key.startswith(f"{name}.")]

@@ -47,7 +47,7 @@ class Axis:
     log: bool = False
 
     @classmethod
-    def around(cls, label: str, values: ArrayLike) -> "Axis":
+    def around(cls, label: str, values: ArrayLike) -> Axis:
         """The shortest axis that holds every finite value."""
         finite = np.asarray(values, float)[np.isfinite(np.asarray(values, float))]
         low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
@@ -55,7 +55,7 @@ class Axis:
         return cls(label, float(low - spare), float(high + spare))
 
     @classmethod
-    def rows(cls, names: Sequence[str]) -> "Axis":
+    def rows(cls, names: Sequence[str]) -> Axis:
         """A row for each name, at 0, 1, 2 and so on from the top."""
         return cls("", len(names) - 0.4, -0.6, ticks=dict(enumerate(names)))
 

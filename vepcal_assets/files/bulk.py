@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ class Cells:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def distinct(self, header: str) -> "pd.Series[str]":
+    def distinct(self, header: str) -> pd.Series[Any]:
         """A column's `values`, each under the number of the first row that has it, for messages."""
         column = self.columns[header]
         rows = pd.Index(self.rows[column.first_rows()])

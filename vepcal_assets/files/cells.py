@@ -43,28 +43,28 @@ def lowest_byte(text: pa.Array) -> int:
     return int(np.frombuffer(text.buffers()[2] or b"", np.int8).min(initial=127))
 
 
-def as_arrow(cells: "pd.Series[Any]") -> pa.Array:
+def as_arrow(cells: pd.Series[Any]) -> pa.Array:
     """A column as one Arrow array of text. A whole number loses its ".0"."""
     array = pa.array(cells, from_pandas=True)
     return pc.cast(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array, pa.string())
 
 
-def as_text(array: pa.Array, index: "pd.Index[Any]") -> "pd.Series[str]":
+def as_text(array: pa.Array, index: pd.Index[Any]) -> pd.Series[str]:
     return pd.Series(pd.array(pc.cast(array, pa.large_string()), dtype="str"), index=index)
 
 
-def is_among(cells: "pd.Series[Any]", others: "pd.Series[Any]") -> Bools:
+def is_among(cells: pd.Series[Any], others: pd.Series[Any]) -> Bools:
     """Whether each cell is one of the others; never a missing one. pandas' `isin` is slow on text."""
     return np.array(pc.is_in(as_arrow(cells), as_arrow(others), skip_nulls=True))
 
 
-def bad_cell(path: Path, cells: "pd.Series[Any]", position: int, fault: str) -> VepcalError:
+def bad_cell(path: Path, cells: pd.Series[Any], position: int, fault: str) -> VepcalError:
     """An error that names the file, column and row of a column read by `Table`."""
     value = str(cells.iloc[position])[:80]
     return VepcalError(f"{path}, column {cells.name!r}, row {cells.index[position]}: {value!r} {fault}")
 
 
-def _bad_cells(path: Path, cells: "pd.Series[Any]", positions: Ints, fault: str) -> VepcalError:
+def _bad_cells(path: Path, cells: pd.Series[Any], positions: Ints, fault: str) -> VepcalError:
     """`bad_cell` for the first, with the rows of the next few."""
     first, *others = np.unique(positions)[:6]
     if others:
@@ -87,7 +87,7 @@ def beyond_limits(values: Floats, limits: tuple[float, float] | None) -> tuple[B
 
 def parse_scores(
     path: Path,
-    cells: "pd.Series[Any]",
+    cells: pd.Series[Any],
     *,
     damaging: Direction = "high",
     limits: tuple[float, float] | None = None,
@@ -129,7 +129,7 @@ def split_members(text: pa.Array, separators: str) -> tuple[pa.Array, Any]:
 
 def _listed_values(
     path: Path,
-    cells: "pd.Series[Any]",
+    cells: pd.Series[Any],
     text: pa.Array,
     comma_lists: bool,
     decimal_comma: bool,

@@ -21,21 +21,21 @@ class Coded:
     values: pa.Array  # may hold nulls, and the same value twice
 
     @classmethod
-    def of(cls, cells: pa.Array) -> "Coded":
+    def of(cls, cells: pa.Array) -> Coded:
         coded = pc.dictionary_encode(cells, null_encoding="encode")
         return cls(np.asarray(coded.indices), coded.dictionary)
 
     @classmethod
-    def each(cls, cells: pa.Array) -> "Coded":
+    def each(cls, cells: pa.Array) -> Coded:
         """For cells that seldom repeat."""
         return cls(np.arange(len(cells), dtype=np.int32), cells)
 
     @classmethod
-    def repeated(cls, text: str | None, count: int) -> "Coded":
+    def repeated(cls, text: str | None, count: int) -> Coded:
         return cls(np.zeros(count, np.int32), pa.array([text], pa.string()))
 
     @classmethod
-    def joined(cls, parts: Sequence["Coded"]) -> "Coded":
+    def joined(cls, parts: Sequence[Coded]) -> Coded:
         """One part's rows after another's."""
         if len(parts) == 1:
             return parts[0]
@@ -47,10 +47,10 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Codes | Ints | Bools | slice) -> "Coded":
+    def __getitem__(self, rows: Codes | Ints | Bools | slice) -> Coded:
         return Coded(self.codes[rows], self.values)
 
-    def map(self, change: Callable[[pa.Array], pa.Array]) -> "Coded":
+    def map(self, change: Callable[[pa.Array], pa.Array]) -> Coded:
         return Coded(self.codes, change(self.values))
 
     def spread(self, of_values: Any) -> NDArray[Any]:

@@ -40,7 +40,7 @@ class Spans:
     starts: Places
     ends: Places
 
-    def __getitem__(self, rows: Bools | Places) -> "Spans":
+    def __getitem__(self, rows: Bools | Places) -> Spans:
         return Spans(self.text, self.starts[rows], self.ends[rows])
 
     def cells(self) -> pa.Array:
@@ -70,7 +70,7 @@ class Fields:
     ends: Places  # of the cells, a row for each line
 
     @classmethod
-    def of(cls, text: bytes, delimiter: str, width: int) -> "Fields | None":
+    def of(cls, text: bytes, delimiter: str, width: int) -> Fields | None:
         """None unless every line has `width` cells, and its line ending."""
         ends, lines = places_of(text, f"{delimiter}\n".encode())
         if len(ends) != lines * width or not text.endswith(b"\n"):

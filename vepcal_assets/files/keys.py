@@ -85,7 +85,7 @@ def whole_numbers(cells: pa.Array) -> pa.Array:
     return pc.cast(pc.if_else(too_long, None, cells) if too_long.true_count else cells, pa.int64())
 
 
-def _alleles(parts: Mapping[str, pa.Array], index: "pd.Index[Any]") -> pd.DataFrame:
+def _alleles(parts: Mapping[str, pa.Array], index: pd.Index[Any]) -> pd.DataFrame:
     positions = whole_numbers(parts["pos"]).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     return pd.DataFrame(
         {
@@ -97,14 +97,14 @@ def _alleles(parts: Mapping[str, pa.Array], index: "pd.Index[Any]") -> pd.DataFr
     )
 
 
-def alleles_of_ids(ids: "pd.Series[Any]") -> pd.DataFrame:
+def alleles_of_ids(ids: pd.Series[Any]) -> pd.DataFrame:
     """chrom, pos, ref, alt and assembly of ids such as chr1_9259_C_T_hg38, 1-9259-C-T or chr1:g.9259C>T."""
     found = pc.extract_regex(pc.ascii_upper(as_arrow(ids)), _ALLELE_ID)
     parts = {field.name: part for field, part in zip(found.type, found.flatten(), strict=True)}
     return _alleles(parts, ids.index).assign(assembly=as_text(tidy(parts["assembly"]), ids.index))
 
 
-def allele_names(rows: pd.DataFrame) -> "pd.Series[str]":
+def allele_names(rows: pd.DataFrame) -> pd.Series[str]:
     """Each row's allele as "1:925969:C:T"; missing where any part is."""
     return as_text(pc.binary_join_element_wise(*(as_arrow(rows[part]) for part in ALLELE), ":"), rows.index)
 

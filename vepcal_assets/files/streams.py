@@ -34,7 +34,7 @@ _FAULTS: Any = (OSError, EOFError, UnicodeError, zlib.error, isal_zlib.error, Ba
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Chunks = Generator[bytes, None, None]
+Chunks = Generator[bytes]
 Watcher = Callable[[Path, int, int], None]  # told how many of a file's bytes are read, and of how many
 
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -64,7 +64,7 @@ def explained(path: Path) -> Iterator[None]:
         raise VepcalError(f"{path} is cut off or corrupt ({error}). Copy or download it again.") from None
 
 
-def in_threads(work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterator[Result]:
+def in_threads[Item, Result](work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterator[Result]:
     """Works on some blocks while the next is read, in order. Unlike `Executor.map`, holds only a few."""
     with ThreadPoolExecutor(_THREADS) as pool:
         pending: deque[Future[Result]] = deque()
@@ -119,7 +119,7 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: IO[byt
     """A deflated member is given to isal as gzip, which it unpacks several times as fast as zipfile does."""
     try:
         usual = archive.open(member)  # which also checks the member's header
-    except (RuntimeError, NotImplementedError):
+    except RuntimeError, NotImplementedError:
         raise VepcalError(f"{file.name} has a password or an unusual compression. Unpack it first.") from None
     if member.compress_type != zipfile.ZIP_DEFLATED:
         return usual

@@ -98,7 +98,7 @@ class Table(ABC):
             f"{_listed(nearest_first, 8 if wanted else 30)}. Name the column with {option}.{hint}"
         )
 
-    def batches(self, columns: Iterable[str], *, min_rows: int = 1) -> Generator[pd.DataFrame, None, None]:
+    def batches(self, columns: Iterable[str], *, min_rows: int = 1) -> Generator[pd.DataFrame]:
         """Trimmed cells with NaN for missing, indexed by row number, without blank rows.
 
         `min_rows` spares a wide file, whose blocks have few rows, the overhead of many small batches.

@@ -68,7 +68,7 @@ class Grades:
     def evidence(self) -> pa.Array:
         return _LABELS.take(pc.index_in(self.whole_points, _LEVELS))
 
-    def take(self, items: Ints) -> "Grades":
+    def take(self, items: Ints) -> Grades:
         return Grades(self.points[items], self.scores[items], self.notes[items], self.texts)
 
 

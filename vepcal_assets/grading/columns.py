@@ -39,7 +39,7 @@ class Added(NamedTuple):
     note: str
 
     @classmethod
-    def of(cls, predictor: str) -> "Added":
+    def of(cls, predictor: str) -> Added:
         return cls(*(f"{predictor}_{part}" for part in cls._fields))
 
 
@@ -80,7 +80,7 @@ class Request:
         scores = [name for scale in self.scales for name in (scale.key, *scale.headers, *_stand_ins(scale))]
         return [*EFFECT_HEADERS, *keys.KEY_HEADERS, *scores, *filter(None, self.chosen.values())]
 
-    def search(self, table: Table, sample: Callable[[], Sample]) -> "Search":
+    def search(self, table: Table, sample: Callable[[], Sample]) -> Search:
         search = Search()
         for scale in self.scales:
             chosen, option = self.chosen.get(scale.name), f"--column {scale.name}=HEADER"

@@ -45,7 +45,7 @@ class Found:
 class Lookup:
     labels: dict[str, str] = field(default_factory=dict)  # scale -> its score file
     notes: list[str] = field(default_factory=list)
-    finder: "Finder | None" = None
+    finder: Finder | None = None
 
     def find(self, chrom: pa.Array, pos: pa.Array, ref: pa.Array, alt: pa.Array) -> dict[str, Found]:
         """By scale. The cells are text as a file has it, and an allele that cannot be read is not found."""
@@ -134,7 +134,7 @@ def _open(
 
 def _usable_index(
     predictor: Predictor, settings: Settings, assembly: Callable[[], Assembly | None]
-) -> "ScoreIndex":
+) -> ScoreIndex:
     from vepcal_assets.sources.scores import cached_index
 
     index = cached_index(predictor, settings, Store(settings.data_dir))

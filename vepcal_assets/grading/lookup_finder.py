@@ -36,11 +36,11 @@ class Hits:
     def __getitem__(self, name: str) -> pa.Array:
         return column(self.described, name)
 
-    def only(self, chosen: Bools | Ints) -> "Hits":
+    def only(self, chosen: Bools | Ints) -> Hits:
         places = np.arange(len(self.asked))[chosen]
         return Hits(self.asked[places], self.rows[places], self.described.take(places))
 
-    def setting(self, name: str, cells: pa.Array) -> "Hits":
+    def setting(self, name: str, cells: pa.Array) -> Hits:
         at = self.described.column_names.index(name)
         return replace(self, described=self.described.set_column(at, name, cells))
 

@@ -181,7 +181,7 @@ def _of_release(stored: Release, by_gene: bool) -> list[Scale]:
     return scales
 
 
-def _genome_wide(name: str, found: "PredictorResult", release: "Provenance", scope: Scope) -> Scale:
+def _genome_wide(name: str, found: PredictorResult, release: Provenance, scope: Scope) -> Scale:
     predictor, entry = found.predictor, CATALOGUE.get(found.predictor.key)
     cuts = releases.as_shown(found.evidence.reached, predictor.damaging)
     source = f"vepcal release {release.id}, for {predictor.title}"
@@ -208,7 +208,7 @@ def _genome_wide(name: str, found: "PredictorResult", release: "Provenance", sco
     )
 
 
-def _by_gene(scale: Scale, found: "PredictorResult", release: Release) -> Scale:
+def _by_gene(scale: Scale, found: PredictorResult, release: Release) -> Scale:
     genes = found.gene_thresholds
     if not genes or not genes.offered:
         lack = (

@@ -93,7 +93,7 @@ class ScoreColumn:
             else None
         )
 
-    def _column(self, cells: pa.Array, rows: Ints) -> "pd.Series[str]":
+    def _column(self, cells: pa.Array, rows: Ints) -> pd.Series[str]:
         return as_text(cells, pd.Index(rows)).rename(self.header)
 
     def _parsed(self, cells: pa.Array, rows: Ints, limits: tuple[float, float] | None) -> Floats:

@@ -37,7 +37,7 @@ class SpliceColumns:
     consequences: tuple[str, ...]
 
     @classmethod
-    def among(cls, columns: Sequence[str], effects: EffectColumns) -> "SpliceColumns":
+    def among(cls, columns: Sequence[str], effects: EffectColumns) -> SpliceColumns:
         cutoffs = {}
         for header in columns:
             name = field_name(header)

@@ -62,7 +62,7 @@ class AlleleColumns:
     keys: keys.Keys | None  # if they give whole alleles
 
     @classmethod
-    def of(cls, table: Table, chosen: Mapping[str, str], first: Columns) -> "AlleleColumns":
+    def of(cls, table: Table, chosen: Mapping[str, str], first: Columns) -> AlleleColumns:
         headers: dict[str, str] = {}
         for role, more in _MORE_HEADERS.items():
             if role in chosen:

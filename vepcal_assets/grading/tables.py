@@ -127,7 +127,7 @@ class TableGrader:
 
     def _read(
         self, headers: Sequence[str], *, whole: bool = False
-    ) -> Generator[tuple[Ints, Columns, list[pa.Array]], None, None]:
+    ) -> Generator[tuple[Ints, Columns, list[pa.Array]]]:
         """Row numbers, the cells under these headers, and the columns that were read."""
         own = self.table.columns
         stored = [header if header in own else str(self._extra) for header in headers]

@@ -26,7 +26,7 @@ class Places:
     transcripts: pa.Array
     genes: pa.Array
 
-    def __add__(self, other: "Places") -> "Places":
+    def __add__(self, other: Places) -> Places:
         pairs = ([getattr(self, field.name), getattr(other, field.name)] for field in fields(self))
         return Places(
             *(pa.concat_arrays(p) if isinstance(p[0], pa.Array) else np.concatenate(p) for p in pairs)

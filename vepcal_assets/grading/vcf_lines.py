@@ -121,11 +121,11 @@ class Part:
     annotated: Bools  # of a record that is not parsed: it has entries, none of them missense
 
     @classmethod
-    def whole(cls, lines: Lines) -> "Part":
+    def whole(cls, lines: Lines) -> Part:
         return cls(lines, *np.ones((2, len(lines.rows)), bool))
 
 
-def read_parts(header: Header, sift: Callable[[Lines], Part]) -> Generator[Part, None, None]:
+def read_parts(header: Header, sift: Callable[[Lines], Part]) -> Generator[Part]:
     """All that follows the header. `sift` runs on other threads."""
     done = len(header.lines)
     for part in streams.in_threads(lambda body: sift(Lines(body, header.ending)), _bodies(header)):

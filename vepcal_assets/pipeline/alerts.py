@@ -80,7 +80,7 @@ def send_kept(settings: Settings) -> str | None:
         for path in sorted(store.root.glob("alerts/*.json"))[:_MOST_AT_ONCE]:
             try:
                 alert = Alert.model_validate(read_json(path))
-            except (VepcalError, ValueError):
+            except VepcalError, ValueError:
                 alert = Alert(lines=[f"vepcal could not send an alert, and its copy {path.name} is damaged."])
             if fault := post(url, alert):
                 return f"{fault} Earlier alerts are still waiting in {path.parent}."

@@ -14,7 +14,7 @@ class Fault:
     for_alerts: str  # without the user's cells
 
     @classmethod
-    def of(cls, error: Exception) -> "Fault":
+    def of(cls, error: Exception) -> Fault:
         if isinstance(error, OSError):
             error = plain_os_error(error)
         if isinstance(error, VepcalError):

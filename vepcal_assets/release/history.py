@@ -104,7 +104,7 @@ def _variant_changes(old: pd.DataFrame, new: pd.DataFrame, raw: Path) -> pd.Data
     ]
 
 
-def _classifications(raw: Path, variants: "pd.Series[Any]") -> "pd.Series[str]":
+def _classifications(raw: Path, variants: pd.Series[Any]) -> pd.Series[str]:
     records = read_parquet(raw, [*ALLELE, "significance"], read_dictionary=["significance"])
     positions = pd.to_numeric(variants.str.extract(r":(\d{1,9}):", expand=False))
     records = records[records["pos"].isin(positions.dropna())]

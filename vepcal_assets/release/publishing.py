@@ -163,7 +163,7 @@ def _result(release_id: str, outputs: Outputs, checks: list[CheckResult]) -> Res
     )
 
 
-def _by_file_name(named: Iterable[tuple[list[str], Content]]) -> dict[str, Content]:
+def _by_file_name[Content](named: Iterable[tuple[list[str], Content]]) -> dict[str, Content]:
     files: dict[str, Content] = {}
     for parts, content in named:
         if (name := "_".join(filter(None, parts))) in files:

@@ -70,7 +70,7 @@ def read_curated(
     return replace(table, rows=rows)
 
 
-def _terms(path: Path, labels: "pd.Series[str]") -> "pd.Series[str]":
+def _terms(path: Path, labels: pd.Series[str]) -> pd.Series[str]:
     """Labels in ClinVar's words. One that is not understood is an error, as it would overrule a good one."""
     distinct = labels.unique().tolist()
     digits = {cell: found for cell in distinct if (found := _CLASS.fullmatch(cell))}

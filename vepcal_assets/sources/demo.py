@@ -121,5 +121,5 @@ def _revel_counts() -> Ints:
     return np.asarray(np.diff(np.round((shares * REVEL_SIZES * tilt).cumsum(axis=1)), prepend=0), np.int64)
 
 
-def _pick(words: list[str], positions: Ints) -> "pd.Series[str]":
+def _pick(words: list[str], positions: Ints) -> pd.Series[str]:
     return pd.Series(pd.array(words, dtype="str").take(positions))

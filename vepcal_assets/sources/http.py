@@ -80,7 +80,7 @@ def remedy(sentence: str | None) -> Iterator[None]:
         raise ServiceError(f"{cause} {sentence}") from None
 
 
-def within(seconds: float, url: str, action: Callable[[], T]) -> T:
+def within[T](seconds: float, url: str, action: Callable[[], T]) -> T:
     """An action's result, unless it takes longer. A socket's time-out never ends an answer that trickles."""
     result: Future[T] = Future()
 
@@ -147,7 +147,7 @@ def _wait(state: RetryCallState) -> float:
     return min(max(FIRST_WAIT * 2.0 ** (state.attempt_number - 1), asked), LONGEST_WAIT)
 
 
-def retried(
+def retried[T](
     action: Callable[[], T], *, attempts: int | None = None, sleep: Callable[[float], None] = time.sleep
 ) -> T:
     """The result of an action that is safe to repeat, which is tried again after each ServiceError."""

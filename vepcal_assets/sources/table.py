@@ -184,7 +184,7 @@ def _score_columns(
     return found
 
 
-def _effects(effects: EffectColumns, cells: pd.DataFrame, rows: pd.DataFrame) -> "dict[str, pd.Series[str]]":
+def _effects(effects: EffectColumns, cells: pd.DataFrame, rows: pd.DataFrame) -> dict[str, pd.Series[str]]:
     """Each row's consequence and protein change, by the transcript that decides its variant's effect."""
     variants = same_numbers(as_arrow(allele_names(rows))) if effects.by_transcript and "pos" in rows else None
     described = effects.describe(lambda header: as_cells(as_arrow(cells[header])), len(cells), variants)
@@ -194,7 +194,7 @@ def _effects(effects: EffectColumns, cells: pd.DataFrame, rows: pd.DataFrame) ->
     return {"consequence": consequences, "protein_change": changes}
 
 
-def _accessions(rows: pd.DataFrame) -> "pd.Series[str]":
+def _accessions(rows: pd.DataFrame) -> pd.Series[str]:
     """The accession in a change such as "Q96NU1:R28Q" is the one that its position refers to."""
     changes = rows["protein_change"]
     prefixes = changes.where(changes.str.contains(":", regex=False)).str.replace(":.*", "", regex=True)

@@ -72,7 +72,7 @@ def read_thresholds(path: Path) -> list[OwnThresholds]:
     return [_of_predictor(path, str(name), own, cells) for name, own in rows.groupby("name", sort=False)]
 
 
-def _cells(path: Path) -> "dict[str, pd.Series[str]]":
+def _cells(path: Path) -> dict[str, pd.Series[str]]:
     """Each role's text, under the file's own header."""
     table = open_table(path, [name for groups in HEADERS.values() for names in groups for name in names])
     found = {
@@ -105,12 +105,12 @@ def _holds_genes(cells: list[str | None]) -> bool:
     return sum(all(map(_SYMBOL.fullmatch, symbols(cell))) for cell in named) * 2 > len(named)
 
 
-def _refuse(path: Path, cells: "pd.Series[str]", faulty: "pd.Series[bool]", fault: str) -> None:
+def _refuse(path: Path, cells: pd.Series[str], faulty: pd.Series[bool], fault: str) -> None:
     if faulty.any():
         raise bad_cell(path, cells[faulty.index].fillna(""), int(np.argmax(faulty)), fault)
 
 
-def _names(path: Path, cells: "pd.Series[str]") -> "pd.Series[str]":
+def _names(path: Path, cells: pd.Series[str]) -> pd.Series[str]:
     spellings = {plain_name(entry.title): key for key, entry in CATALOGUE.items()}
     names = cells.map(
         {
@@ -123,12 +123,12 @@ def _names(path: Path, cells: "pd.Series[str]") -> "pd.Series[str]":
     return names
 
 
-def _as_numbers(cells: "pd.Series[str]") -> "pd.Series[float]":
+def _as_numbers(cells: pd.Series[str]) -> pd.Series[float]:
     text = cells.str.replace("[\N{MINUS SIGN}\N{EN DASH}]", "-", regex=True).str.replace(",", ".")
     return text.where(text.str.match(NUMBER)).astype(float)
 
 
-def _numbers(path: Path, cells: "pd.Series[str]") -> "pd.Series[float]":
+def _numbers(path: Path, cells: pd.Series[str]) -> pd.Series[float]:
     numbers = _as_numbers(cells)
     fault = (
         "is not one number. A score that equals a threshold reaches it, so give the first score that counts."
@@ -137,7 +137,7 @@ def _numbers(path: Path, cells: "pd.Series[str]") -> "pd.Series[float]":
     return numbers
 
 
-def _points(path: Path, cells: "pd.Series[str]") -> "pd.Series[float]":
+def _points(path: Path, cells: pd.Series[str]) -> pd.Series[float]:
     named = cells.map({cell: _NAMED_LEVELS.get(plain_name(cell)) for cell in cells.dropna().unique()})
     points = _as_numbers(cells).fillna(named.astype(float))
     fault = 'is not a level. Use 1, 2, 3, 4 or 8, negative for BP4, or a name such as "PP3_Moderate".'
@@ -146,7 +146,7 @@ def _points(path: Path, cells: "pd.Series[str]") -> "pd.Series[float]":
 
 
 def _of_predictor(
-    path: Path, name: str, rows: pd.DataFrame, cells: "Mapping[str, pd.Series[str]]"
+    path: Path, name: str, rows: pd.DataFrame, cells: Mapping[str, pd.Series[str]]
 ) -> OwnThresholds:
     def stated(role: str) -> Any:
         given = rows[role].dropna().unique().tolist()
@@ -202,7 +202,7 @@ def _cuts_by_gene(path: Path, name: str, rows: pd.DataFrame) -> dict[str, Cuts]:
     return found
 
 
-def _refuse_gene_written_once(path: Path, genes: "pd.Series[str]", found: Mapping[str, Cuts]) -> None:
+def _refuse_gene_written_once(path: Path, genes: pd.Series[str], found: Mapping[str, Cuts]) -> None:
     """A gene in a merged cell, or on its first row only, would pass its other thresholds to every gene."""
     first_empty = int(np.argmax(genes == ""))
     if (

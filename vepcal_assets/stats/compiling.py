@@ -8,7 +8,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(function: Function, *, inline: bool = False) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function, *, inline: bool = False) -> Function:
     """Compile a function that allocates no arrays. The code is cached wherever numba can write."""
     # Reference counting (_nrt) is off because threads would contend for the counts.
     options = {"nogil": True, "error_model": "numpy", "_nrt": False, "forceinline": inline}
@@ -18,6 +18,6 @@ def compiled(function: Function, *, inline: bool = False) -> Function:
         return cast(Function, numba.njit(**options)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """For the hottest calls, where passing tuples of arrays would cost more than the work."""
     return compiled(function, inline=True)

@@ -48,4 +48,4 @@ def _spread_ties(values: Floats, starts: Ints) -> Floats:
     spread *= np.repeat(steps, counts)
     spread += np.repeat(distinct - half_gaps[:-1] * tied, counts)
     # Where two values differ only in their last bits, rounding can undo the order that dipstat relies on.
-    return spread if (spread[:-1] <= spread[1:]).all() else np.sort(spread)
+    return np.asarray(spread if (spread[:-1] <= spread[1:]).all() else np.sort(spread))

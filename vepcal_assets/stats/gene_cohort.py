@@ -21,19 +21,19 @@ class GeneCohort:
     genes: Ints  # each variant's place in `names`, or -1 where the gene is unknown
     residues: Ints  # ascending; two genes never share a number
     lots: NDArray[np.uint32]  # a random number, shared by a residue's variants, that decides their folds
-    names: "pd.Index[Any]"
+    names: pd.Index[Any]
     damaging: Direction  # on the predictor's own scale
 
     @property
     def scores(self) -> Floats:
         return self.distinct[self.ranks]
 
-    def subset(self, keep: Bools) -> "GeneCohort":
+    def subset(self, keep: Bools) -> GeneCohort:
         rows = np.flatnonzero(keep)
         columns = "ranks", "labels", "genes", "residues", "lots"
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
-    def coarsened(self, most: int) -> "GeneCohort":
+    def coarsened(self, most: int) -> GeneCohort:
         """The same with at most this many distinct scores, each standing for a run of its neighbours."""
         run = max(math.ceil(len(self.distinct) / most), 1)
         starts = np.arange(0, len(self.distinct), run)
@@ -92,7 +92,7 @@ def check_paired(name: str, column: Any, scores: Any) -> None:
         raise ValueError(f"scores and {name} are paired by position, so two Series must have the same index.")
 
 
-def code_genes(genes: Any) -> "tuple[Ints, pd.Index[Any]]":
+def code_genes(genes: Any) -> tuple[Ints, pd.Index[Any]]:
     """A number for each variant's gene, -1 where it is unknown, and the sorted genes that they stand for.
 
     Genes are symbols, whatever their letter case, or codes from 0 up. Unknown is None, NaN, "" or -1.
@@ -108,7 +108,7 @@ def code_genes(genes: Any) -> "tuple[Ints, pd.Index[Any]]":
     return np.append(merged, -1)[codes], spellings[first[numbers >= 0]].astype(found.dtype)
 
 
-def find_genes(names: "pd.Index[Any]", genes: Any) -> Ints:
+def find_genes(names: pd.Index[Any], genes: Any) -> Ints:
     """Each gene's place in `names`, or -1 where it is not among them."""
     codes, wanted = code_genes(genes)
     if names.empty or wanted.empty:
@@ -121,7 +121,7 @@ def find_genes(names: "pd.Index[Any]", genes: Any) -> Ints:
     return np.append(names.get_indexer(wanted), -1)[codes]
 
 
-def _factorized(column: Any) -> "tuple[Ints, pd.Index[Any]]":
+def _factorized(column: Any) -> tuple[Ints, pd.Index[Any]]:
     """Each entry's place among the sorted distinct ones, -1 where it is missing, whatever held them."""
     codes, found = pd.factorize(pd.Series(column))
     places, ordered = pd.factorize(pd.Index(found.tolist(), tupleize_cols=False), sort=True)

@@ -76,5 +76,5 @@ def _normal_scores(counts: Ints) -> Floats:
     from scipy.special import ndtri  # slow to import
 
     shares = (counts / counts.sum(axis=1, keepdims=True).clip(1)).mean(axis=0)
-    room = 0.5 / max(counts.sum(), 1)  # half a variant at either end keeps the share off 0 and 1
+    room = 0.5 / max(int(counts.sum()), 1)  # half a variant at either end keeps the share off 0 and 1
     return np.asarray(ndtri((np.cumsum(shares) - shares / 2 + room) / (1 + 2 * room)))

@@ -182,6 +182,6 @@ def _q_values(p: Floats) -> Floats:
     return q
 
 
-def _verdicts(holds: Bools, contradicted: Bools) -> "pd.Series[str]":
+def _verdicts(holds: Bools, contradicted: Bools) -> pd.Series[str]:
     words = pd.Series([TOO_FEW, HOLDS, CONTRADICTED], dtype="str")
     return words.take(np.where(contradicted, 2, holds)).reset_index(drop=True)

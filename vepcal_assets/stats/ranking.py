@@ -16,7 +16,7 @@ def ranking(sizes: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
     names = pd.Index(sizes["predictor"])
     first, second = names.get_indexer(pairs["first"]), names.get_indexer(pairs["second"])
 
-    def matrix(column: str, mirror: "pd.Series[float]", diagonal: "pd.Series[float] | float") -> Floats:
+    def matrix(column: str, mirror: pd.Series[float], diagonal: pd.Series[float] | float) -> Floats:
         """The column for each first and second predictor, and `mirror` for the pair the other way round."""
         values = np.empty((len(names), len(names)))
         values[first, second], values[second, first] = pairs[column], mirror

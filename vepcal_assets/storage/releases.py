@@ -35,7 +35,7 @@ def latest_pointer(store: Store) -> Pointer | None:
     path = store.root / "latest.json"
     try:
         return Pointer.model_validate(read_json(path)) if path.exists() else None
-    except (ValidationError, DamagedError):
+    except ValidationError, DamagedError:
         raise VepcalError(
             f"{path} does not name a release. Delete it and run `vepcal run`, which writes it again."
         ) from None
@@ -66,16 +66,16 @@ class Release:
     def result(self, model: type[Result]) -> Result:
         try:
             return model.model_validate(read_json(self.file(RESULT)), extra="ignore")
-        except (ValidationError, DamagedError):
+        except ValidationError, DamagedError:
             raise self._damaged(f"{RESULT} is not a result that vepcal can read") from None
 
-    def variants(self, columns: Sequence[str] | None = None) -> "pd.DataFrame":
+    def variants(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """The missense table, with those of the columns that it has."""
         from vepcal_assets.storage.staging import read_parquet  # pandas is slow to import
 
         try:
             return read_parquet(self.file("variants.parquet"), columns)
-        except (ValueError, OSError):  # which a release without checksums shows no sooner
+        except ValueError, OSError:  # which a release without checksums shows no sooner
             raise self._damaged("variants.parquet cannot be read") from None
 
     def verify(self) -> None:
@@ -92,7 +92,7 @@ class Release:
             # Libraries' versions and checksums came together, so deleting the file does not hide an edit.
             if "libraries" not in read_json(self.folder / RESULT)["release"]:
                 return None
-        except (ValidationError, DamagedError, FileNotFoundError, KeyError, TypeError):
+        except ValidationError, DamagedError, FileNotFoundError, KeyError, TypeError:
             raise self._damaged(f"{RESULT} or {CHECKSUMS} cannot be read") from None
         raise self._damaged(f"{CHECKSUMS} is gone")
 

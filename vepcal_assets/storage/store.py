@@ -83,7 +83,7 @@ def read_json(path: Path) -> Json:
     try:
         stored: Json = json.loads(path.read_bytes())
         is_newer = stored.get("format", FORMAT) > FORMAT
-    except (ValueError, AttributeError, TypeError):
+    except ValueError, AttributeError, TypeError:
         raise DamagedError(f"{path} is damaged. Restore it from a backup, or delete it.") from None
     if is_newer:
         raise VepcalError(

@@ -32,7 +32,7 @@ _TEXTS: dict[str, Callable[[Any], str]] = {
 }
 
 
-def gene_names(names: Sequence[str], tables: Tables) -> "pd.Index[str]":
+def gene_names(names: Sequence[str], tables: Tables) -> pd.Index[str]:
     """Every gene of the release, the best-covered first."""
     found = [tables[f"{name}_genes"] for name in names if f"{name}_genes" in tables]
     if not found:
@@ -56,7 +56,7 @@ def gene_test(found: PredictorResult) -> Json:
 def lookup_data(
     predictors: Mapping[str, PredictorResult],
     tables: Tables,
-    genes: "pd.Index[str]",
+    genes: pd.Index[str],
     levels: Sequence[int],
     reach: Reach,
     own_reach: Mapping[str, Reach],
@@ -94,7 +94,7 @@ def _gene_columns(
     name: str,
     found: PredictorResult,
     tables: Tables,
-    genes: "pd.Index[str]",
+    genes: pd.Index[str],
     levels: Sequence[int],
 ) -> dict[str, Column]:
     def by_gene(table: str, columns: list[str]) -> pd.DataFrame:

@@ -21,7 +21,7 @@ class Pack:
     def __init__(self) -> None:
         self._codes = bytearray()
 
-    def column(self, values: "pd.Series[Any]", text: Callable[[Any], Any] = str) -> Column:
+    def column(self, values: pd.Series[Any], text: Callable[[Any], Any] = str) -> Column:
         """Where the column lies in the pack. A missing value unpacks as null."""
         places, distinct = pd.factorize(values, sort=True)
         texts = {None: 0}

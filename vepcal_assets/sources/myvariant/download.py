@@ -20,7 +20,7 @@ def _lines(shard: Path) -> Iterator[bytes]:
     try:
         with gzip.open(shard) as file:
             yield from file
-    except (FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error):
+    except FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error:
         raise VepcalError(
             f"{shard} is damaged or missing. Delete its folder, and the next run downloads it again."
         ) from None

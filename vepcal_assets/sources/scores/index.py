@@ -85,7 +85,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except PermissionError:
         raise VepcalError(f"{path} cannot be read: permission denied.") from None
-    except (OSError, ValueError, pa.ArrowException):
+    except OSError, ValueError, pa.ArrowException:
         raise VepcalError(
             f'A score index is damaged, in {path.name}. Delete {path.parent} and run "vepcal run", which '
             "builds it again."

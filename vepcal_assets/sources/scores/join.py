@@ -119,7 +119,7 @@ def _refuse_mismatch(
         )
 
 
-def _genes(matches: list[tuple[Ints, pa.Table]], variants: "pd.Index[int]") -> "pd.Series[str]":
+def _genes(matches: list[tuple[Ints, pa.Table]], variants: pd.Index[int]) -> pd.Series[str]:
     """Each variant's distinct symbols, sorted and joined by "|"."""
     listed = pa.concat_tables(pa.table({"owner": asked, "genes": rows["gene"]}) for asked, rows in matches)
     symbols, parents = split_members(listed["genes"].combine_chunks(), ";")
@@ -163,5 +163,5 @@ def likely_cause(scores: ScoreIndex, variants: pd.DataFrame) -> str:
     )
 
 
-def _spaced(row: "pd.Series[str]") -> str:
+def _spaced(row: pd.Series[str]) -> str:
     return " ".join(map(str, row.dropna()))

@@ -32,10 +32,10 @@ class Key(NamedTuple):
     def is_valid(self) -> Bools:
         return (self.numbers >= 0) & self.names.is_valid()
 
-    def only(self, kept: Bools) -> "Key":
+    def only(self, kept: Bools) -> Key:
         return self if kept.all() else self.at(kept)
 
-    def at(self, chosen: Bools | Ints) -> "Key":
+    def at(self, chosen: Bools | Ints) -> Key:
         return Key(self.names[chosen], self.numbers[chosen], self.rows[chosen])
 
 

@@ -107,7 +107,7 @@ def _example(file: ScoreFile, cells: Cells, row: int) -> str:
 def _scores(
     file: ScoreFile, cells: Cells, predictor: Predictor, header: str, missense: Bools
 ) -> dict[str, Floats]:
-    def parse(column: "pd.Series[str]") -> Floats:
+    def parse(column: pd.Series[str]) -> Floats:
         return parse_scores(
             file.table.path,
             column,

@@ -33,20 +33,20 @@ class Pairs:
     difference: Ints  # the bits in which their keys differ
 
     @classmethod
-    def joined(cls, parts: Sequence["Pairs"]) -> "Pairs":
+    def joined(cls, parts: Sequence[Pairs]) -> Pairs:
         columns = np.concatenate(
             [np.zeros((3, 0), np.int64), *([p.asked, p.rows, p.difference] for p in parts)], 1
         )
         return cls(*columns)
 
-    def __getitem__(self, chosen: Bools | Ints) -> "Pairs":
+    def __getitem__(self, chosen: Bools | Ints) -> Pairs:
         return Pairs(self.asked[chosen], self.rows[chosen], self.difference[chosen])
 
     @property
     def same_reference(self) -> Bools:
         return self.difference < 1 << LETTER_BITS
 
-    def exact(self) -> "Pairs":
+    def exact(self) -> Pairs:
         return self[self.difference == 0]
 
 
