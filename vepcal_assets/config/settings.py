@@ -36,6 +36,7 @@ RESERVED_NAMES = {
     *("label", "significance", "stars", "frequency", "evidence_eligible", "earlier", "simulated", "curated"),
     *("consequence", "review_status"),
     *("clinvar_raw", "earlier_release", "missense_variants", "comparison", "release"),
+    *("transcripts", "studies", "truth"),
 }
 
 
@@ -91,6 +92,13 @@ class Columns(Section):
     frequency: str | None = None
 
 
+class Labels(Section):
+    """A table's own words for its two classes."""
+
+    pathogenic: tuple[str, ...] = Field(min_length=1)
+    benign: tuple[str, ...] = Field(min_length=1)
+
+
 class Source(Section):
     kind: Annotated[Literal["demo", "table", "myvariant", "clinvar"], AnyCase]
     path: Files = ()
@@ -99,6 +107,7 @@ class Source(Section):
     release: datetime.date | None = None
     workers: int = Field(3, ge=1, le=4, exclude=True)
     columns: Columns = Columns()
+    labels: Labels | None = None
     all_predictors: bool = False
 
     @model_validator(mode="after")
@@ -109,6 +118,7 @@ class Source(Section):
             "path": ("table", "clinvar"),
             "url": ("myvariant", "clinvar"),
             "release": ("clinvar",),
+            "labels": ("table",),
             "all_predictors": ("table", "myvariant"),
         }.items():
             if getattr(self, key) and self.kind not in kinds:
@@ -121,6 +131,18 @@ class Source(Section):
     def is_live(self) -> bool:
         """Whether the records are downloaded."""
         return self.kind in ("myvariant", "clinvar") and not self.path
+
+
+class Transcripts(Section):
+    file: File | None = None
+    url: Url | None = None
+
+
+class Truth(Section):
+    file: File
+    assembly: AnyAssembly | None = None
+    columns: Columns = Columns()
+    labels: Labels | None = None
 
 
 class Cohort(Section):
@@ -187,6 +209,7 @@ class Schedule(Section):
 
 class History(Section):
     accept_drop_from: str | None = None
+    keep_clinvar: int = Field(3, ge=1)  # cached releases of ClinVar, besides those that the settings name
 
 
 class Reports(Section):
@@ -201,6 +224,8 @@ class Cluster(Section):
 class Settings(Section):
     data_dir: File = Field(Path("data"), validate_default=True)
     source: Source
+    transcripts: Transcripts = Transcripts()
+    truth: dict[str, Truth] = {}
     cohort: Cohort = Cohort()
     evidence: Evidence = Evidence()
     holdout: Holdout = Holdout()
