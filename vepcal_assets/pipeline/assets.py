@@ -14,7 +14,6 @@ from vepcal_assets.config.declared import declared_values
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import ServiceError
 from vepcal_assets.pipeline import metadata
-from vepcal_assets.pipeline.ahead import Ahead
 from vepcal_assets.pipeline.events import failure
 from vepcal_assets.pipeline.outcome import Fault
 from vepcal_assets.pipeline.schedule import SCHEDULE_TAG
@@ -29,11 +28,6 @@ def asset_key(name: str) -> dg.AssetKey:
 
 def _is_scheduled(context: dg.AssetExecutionContext) -> bool:
     return SCHEDULE_TAG in context.run.tags
-
-
-def _selection(context: dg.AssetExecutionContext) -> set[str]:
-    """The assets of the whole run; empty for all."""
-    return {key.to_user_string() for key in context.run.asset_selection or ()}
 
 
 @contextmanager
@@ -57,7 +51,7 @@ def _group(step: Step) -> str:
     return "results" if step.key == COMPARISON else "variants"
 
 
-def step_asset(step: Step, settings: Settings, steps: Sequence[Step], ahead: Ahead) -> dg.AssetsDefinition:
+def step_asset(step: Step, settings: Settings, steps: Sequence[Step]) -> dg.AssetsDefinition:
     key = asset_key(step.key)
     spec = dg.AssetSpec(
         key,
@@ -88,8 +82,7 @@ def step_asset(step: Step, settings: Settings, steps: Sequence[Step], ahead: Ahe
         outputs = Outputs(settings, steps, cache_if_down=not _is_scheduled(context))
         with _plain_failures(context):
             if key in context.selected_asset_keys:
-                with ahead.turn_of(step.key, context.run.run_id, _selection(context)):
-                    staged = outputs.materialize(step.key)
+                staged = outputs.materialize(step.key)
                 if staged.notice:
                     context.log.warning(staged.notice)
                 yield dg.MaterializeResult(

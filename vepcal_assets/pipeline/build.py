@@ -7,7 +7,6 @@ import dagster as dg
 from vepcal_assets.assets.plan import plan
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import SettingsError
-from vepcal_assets.pipeline.ahead import Ahead
 from vepcal_assets.pipeline.assets import release_asset, step_asset
 from vepcal_assets.pipeline.schedule import refresh_schedule
 from vepcal_assets.pipeline.sensors import sensors
@@ -18,11 +17,10 @@ JOB = "vepcal_refresh"
 def build_definitions(settings: Settings, config: Path | None = None) -> dg.Definitions:
     """`config` is the settings' file, which each schedule tick reads again to see edits."""
     steps = plan(settings)
-    ahead = Ahead(settings, steps)
     job = dg.define_asset_job(JOB, description="Refreshes every asset, checks it and publishes a release.")
     return dg.Definitions(
         assets=[
-            *(step_asset(step, settings, steps, ahead) for step in steps),
+            *(step_asset(step, settings, steps) for step in steps),
             release_asset(settings, steps),
         ],
         jobs=[job],

@@ -10,7 +10,6 @@ import dagster as dg
 
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import SettingsError, VepcalError
-from vepcal_assets.pipeline.sqlite import reused_connections
 from vepcal_assets.storage.store import Store
 
 DAGSTER_YAML = """\
@@ -57,7 +56,6 @@ def command_instance(settings: Settings) -> Iterator[dg.DagsterInstance]:
     overrides = {} if settings.cluster.broker else _NO_CAPTURE
     with (
         _plain_history_errors(home),
-        reused_connections(),
         dg.DagsterInstance.local_temp(str(home), overrides) as instance,
     ):
         yield instance
