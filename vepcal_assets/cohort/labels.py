@@ -3,7 +3,10 @@
 import re
 from typing import Literal
 
+import pandas as pd
+
 from vepcal_assets.config.predictors import plain_name
+from vepcal_assets.config.settings import Labels
 
 Classification = Literal[
     "pathogenic",
@@ -14,7 +17,9 @@ Classification = Literal[
     "other_classification",
     "no_classification",
     "unknown_term",
+    "unlisted_label",
 ]
+UNLISTED = "Not under labels: "  # before a word that the setting `labels` gives to neither class
 
 _SPELLINGS: dict[Classification, str] = {
     "pathogenic": "pathogenic, likely pathogenic, P, LP, PLP, true",
@@ -70,6 +75,8 @@ def classify(significance: str | None) -> Classification:
     """
     if not significance:
         return "no_classification"
+    if significance.startswith(UNLISTED):
+        return "unlisted_label"
     if digit := re.fullmatch(r"([01])([.,]0+)?", significance):
         return "pathogenic" if digit[1] == "1" else "benign"
     meanings = {_TERMS.get(term, "unknown_term") for term in _terms(significance)}
@@ -80,6 +87,22 @@ def classify(significance: str | None) -> Classification:
         *("pathogenic", "benign", "uncertain", "other_classification"),
     )
     return next((meaning for meaning in precedence if meaning in meanings), "no_classification")
+
+
+def in_usual_words(cells: pd.Series[str], own: Labels | None) -> pd.Series[str]:
+    """A table's labels, with its own words for the classes translated. Any other word is marked as unlisted.
+
+    Only letter case and outer spaces are ignored, since a sign or a point may be all that tells two apart.
+
+    >>> own = Labels(pathogenic=["LOF"], benign=["FUNC"])
+    >>> in_usual_words(pd.Series(["lof", "FUNC", "INT"]), own).tolist()
+    ['Pathogenic', 'Benign', 'Not under labels: INT']
+    """
+    if own is None:
+        return cells
+    classes = {word.strip().casefold(): name.title() for name, words in own for word in words}
+    usual = {cell: classes.get(cell.strip().casefold(), UNLISTED + cell) for cell in cells.dropna().unique()}
+    return cells.map(usual).astype("str")
 
 
 def is_likely(significance: str | None) -> bool:
