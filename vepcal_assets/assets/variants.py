@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 import pyarrow.parquet as pq
 
+from vepcal_assets.annotation.effects import UNKNOWN_EFFECT, consequence_effect
 from vepcal_assets.assets import earlier
 from vepcal_assets.assets.raw import RAW, READING, manifest_of
 from vepcal_assets.assets.score_index import index_of
@@ -14,7 +15,6 @@ from vepcal_assets.checks import cohort, integrity
 from vepcal_assets.checks.check import Kind, blocks, warns
 from vepcal_assets.cohort import flags, genes, labels
 from vepcal_assets.cohort.curation import Curation, curate
-from vepcal_assets.cohort.effects import UNKNOWN_EFFECT, consequence_effect
 from vepcal_assets.cohort.funnel import REASONS, Selection, select
 from vepcal_assets.config.assemblies import one_assembly
 from vepcal_assets.config.declared import declare

@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from vepcal_assets.cohort import genes, labels
-from vepcal_assets.cohort.effects import (
+from vepcal_assets.annotation.effects import (
     EFFECTS,
     MISSENSE,
     agreed,
@@ -19,6 +18,7 @@ from vepcal_assets.cohort.effects import (
     consequence_effects,
     short_changes,
 )
+from vepcal_assets.cohort import genes, labels
 from vepcal_assets.config.settings import Cohort
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import as_arrow, as_text, is_among

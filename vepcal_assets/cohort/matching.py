@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from vepcal_assets.cohort.effects import short_changes
+from vepcal_assets.annotation.effects import short_changes
 from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.files.keys import ALLELE, allele_names
 

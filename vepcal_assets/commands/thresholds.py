@@ -51,8 +51,8 @@ def thresholds(
     A score that equals a threshold reaches it. Notes go to standard error.
     """
     from vepcal_assets.cohort.genes import symbols
-    from vepcal_assets.grading.export import GENE, Export
-    from vepcal_assets.grading.scales import load_scales, named
+    from vepcal_assets.thresholds.export import GENE, Export
+    from vepcal_assets.thresholds.scales import load_scales, named
 
     if columns and form != "bcftools":
         raise SettingsError("--column names INFO fields, so use it with --format bcftools.")

@@ -10,14 +10,14 @@ from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.files.table import SheetTable, TextTable, open_tables
 from vepcal_assets.grading.changes import Changes
 from vepcal_assets.grading.columns import Request
+from vepcal_assets.grading.formats.table import TableGrader
+from vepcal_assets.grading.formats.table_copies import graded_text, write_parquet
+from vepcal_assets.grading.formats.vcf import VcfGrader
+from vepcal_assets.grading.formats.vcf_header import is_vcf
 from vepcal_assets.grading.job import Job
 from vepcal_assets.grading.output import check_kind, copying, drafting, write_text
-from vepcal_assets.grading.scales import PUBLISHED, load_scales, thresholds_file
 from vepcal_assets.grading.summary import Summary
-from vepcal_assets.grading.table_copies import graded_text, write_parquet
-from vepcal_assets.grading.tables import TableGrader
-from vepcal_assets.grading.vcf import VcfGrader
-from vepcal_assets.grading.vcf_header import is_vcf
+from vepcal_assets.thresholds.scales import PUBLISHED, load_scales, thresholds_file
 
 __all__ = ["Summary", "grade_file"]
 
@@ -72,7 +72,7 @@ def _grade(source: Path, draft: Path, job: Job) -> None:
         if isinstance(table, TextTable):
             write_text(graded_text(table, TableGrader(table, job)), draft, table.encoding)
         elif sheets := [sheet for sheet in tables if isinstance(sheet, SheetTable)]:
-            from vepcal_assets.grading.workbook import write_workbook
+            from vepcal_assets.grading.formats.workbook import write_workbook
 
             write_workbook(sheets, job, draft)
         else:

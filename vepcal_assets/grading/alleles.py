@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effects import MISSENSE, matching
+from vepcal_assets.annotation.effects import MISSENSE, matching
 from vepcal_assets.grading.reasons import Reason
 from vepcal_assets.stats.inputs import Bools, Ints
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from vepcal_assets.cohort.effect_search import EFFECT_HEADERS, ROLES, Sample, field_name, named
+from vepcal_assets.annotation.headers import EFFECT_HEADERS, ROLES, Sample, field_name, named
 from vepcal_assets.config.predictors import CATALOGUE, catalogue_key, plain_name, why_unfit
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.files import keys
 from vepcal_assets.files.table import Table
-from vepcal_assets.grading.scales import Scale
-from vepcal_assets.grading.scales import named as scale_named
 from vepcal_assets.grading.scores import VERDICT_AND_SCORE
+from vepcal_assets.thresholds.scales import Scale
+from vepcal_assets.thresholds.scales import named as scale_named
 
 INFO = "INFO/"  # before a VCF's INFO key that is also the name of a transcript's field
 _OTHER_ROLES = (*ROLES, *keys.ALLELE)

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_columns import EffectColumns
-from vepcal_assets.cohort.effect_lists import firsts, least
-from vepcal_assets.cohort.effect_search import DBNSFP_MARKS, Sample, field_name, first_group, named
-from vepcal_assets.cohort.effects import matching
+from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.effects import matching
+from vepcal_assets.annotation.headers import DBNSFP_MARKS, Sample, field_name, first_group, named
+from vepcal_assets.annotation.lists import firsts, least
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import CATALOGUE
 from vepcal_assets.errors import SettingsError
@@ -25,11 +25,11 @@ from vepcal_assets.grading.job import Job
 from vepcal_assets.grading.lookup import Lookup, open_lookup
 from vepcal_assets.grading.points import grades_of
 from vepcal_assets.grading.reasons import WORDS, Reason
-from vepcal_assets.grading.scales import Scale
 from vepcal_assets.grading.scores import ScoreColumn, is_minus_one
 from vepcal_assets.grading.summary import Graded
 from vepcal_assets.grading.variants import ListColumns, Offers, Variants
 from vepcal_assets.stats.inputs import Bools, Ints
+from vepcal_assets.thresholds.scales import Scale
 
 _HOW_TO_LOOK_UP = ' To look scores up, give --config a settings file with score files, and run "vepcal run".'
 

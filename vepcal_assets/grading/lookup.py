@@ -13,9 +13,9 @@ from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings, load_settings, settings_path
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.grading.lookup_assembly import assembly_of_header
-from vepcal_assets.grading.scales import Scale
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
 from vepcal_assets.storage.store import Store
+from vepcal_assets.thresholds.scales import Scale
 
 if TYPE_CHECKING:
     from vepcal_assets.grading.lookup_finder import Finder

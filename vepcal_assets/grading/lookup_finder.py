@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_transcripts import UNMARKED
-from vepcal_assets.cohort.effects import MISSENSE, UNKNOWN_EFFECT, matching
+from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT, matching
+from vepcal_assets.annotation.marks import UNMARKED
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.files.cells import tidy
 from vepcal_assets.files.coded import Coded

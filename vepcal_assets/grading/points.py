@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_lists import firsts
+from vepcal_assets.annotation.lists import firsts
 from vepcal_assets.grading import splicing
 from vepcal_assets.grading.block import REASON_TEXTS, Grades
 from vepcal_assets.grading.reasons import Reason
-from vepcal_assets.grading.scales import Scale
 from vepcal_assets.grading.transcripts import matches
 from vepcal_assets.grading.variants import Offers, Variants
 from vepcal_assets.stats.inputs import Ints, sign
+from vepcal_assets.thresholds.scales import Scale
 
 _SPLICING_UNKNOWN = "nothing is known about splicing"
 

@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from vepcal_assets.cohort.effects import EFFECTS
+from vepcal_assets.annotation.effects import EFFECTS
 
 
 class Reason(IntEnum):

@@ -8,14 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_lists import DBNSFP_SEPARATORS, holds_any
-from vepcal_assets.cohort.effects import matching
+from vepcal_assets.annotation.effects import matching
+from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, holds_any
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import NUMBER, as_text, bad_cell, beyond_limits, parse_scores, split_members
 from vepcal_assets.files.table import Table
 from vepcal_assets.grading.reasons import Reason
-from vepcal_assets.grading.scales import Scale
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
+from vepcal_assets.thresholds.scales import Scale
 
 # VEP's words for a column that dbNSFP lacks, PolyPhen's failure and --custom values left out; and others'.
 _NO_SCORE = pa.array(["invalid_field", "unknown(0)", "...", "missing"])

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_columns import EffectColumns
-from vepcal_assets.cohort.effect_search import field_name
-from vepcal_assets.cohort.effects import matching
+from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.effects import matching
+from vepcal_assets.annotation.headers import field_name
 from vepcal_assets.files.cells import NUMBER
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
 

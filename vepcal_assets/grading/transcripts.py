@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_lists import firsts, least
-from vepcal_assets.cohort.effect_transcripts import UNMARKED
+from vepcal_assets.annotation.lists import firsts, least
+from vepcal_assets.annotation.marks import UNMARKED
 from vepcal_assets.stats.inputs import Bools, Direction, Floats, Ints, sign
 
 _UNLISTED = UNMARKED + 1  # the rank of a transcript that only the source of scores knows

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_columns import EffectColumns
-from vepcal_assets.cohort.effect_lists import DBNSFP_SEPARATORS, Lists, codes, holds_any, least, paired
-from vepcal_assets.cohort.effect_transcripts import DBNSFP_MARK, UNMARKED, ranks_of
-from vepcal_assets.cohort.effects import MISSENSE, UNKNOWN_EFFECT, residue_pairs
+from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT, residue_pairs
+from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists, codes, holds_any, least, paired
+from vepcal_assets.annotation.marks import DBNSFP_MARK, UNMARKED, ranks_of
 from vepcal_assets.grading.block import Block
 from vepcal_assets.grading.lookup import Found
 from vepcal_assets.grading.reasons import OVERRULED, Reason

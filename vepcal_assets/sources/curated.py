@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from vepcal_assets.cohort.effects import UNKNOWN_EFFECT, change_effects, short_changes
+from vepcal_assets.annotation.effects import UNKNOWN_EFFECT, change_effects, short_changes
 from vepcal_assets.cohort.labels import classify
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor

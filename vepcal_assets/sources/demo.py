@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effects import STANDARD_RESIDUES
+from vepcal_assets.annotation.effects import STANDARD_RESIDUES
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.sources.raw import Manifest, Snapshot, as_raw, score_column
 from vepcal_assets.stats.inputs import Floats, Ints

@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from vepcal_assets.cohort.effect_columns import EffectColumns
-from vepcal_assets.cohort.effect_lists import as_cells, same_numbers
-from vepcal_assets.cohort.effect_search import EFFECT_HEADERS, find_effect_columns
+from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.headers import EFFECT_HEADERS, find_effect_columns
+from vepcal_assets.annotation.lists import as_cells, same_numbers
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import Predictor, plain_name
 from vepcal_assets.config.settings import Settings, Source

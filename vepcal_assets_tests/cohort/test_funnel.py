@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vepcal_assets.cohort.effects import EFFECTS, effects
+from vepcal_assets.annotation.effects import EFFECTS, effects
 from vepcal_assets.cohort.funnel import select
 from vepcal_assets.cohort.labels import classify, stars
 from vepcal_assets.config.settings import Cohort

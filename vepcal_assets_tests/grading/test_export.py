@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from vepcal_assets.cli import main
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.grading import grade_file
-from vepcal_assets.grading.scales import load_scales
+from vepcal_assets.thresholds.scales import load_scales
 
 BY_GENE = (
     "predictor,gene,points,threshold\nrevel,,1,0.6543217\nrevel,,-1,0.2\nrevel,C9orf72,1,0.5\n"

@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from vepcal_assets.cohort.effects import EFFECTS
+from vepcal_assets.annotation.effects import EFFECTS
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.grading.lookup import assembly_of_header, open_lookup
-from vepcal_assets.grading.scales import load_scales
 from vepcal_assets.sources.scores import build_index
 from vepcal_assets.storage.store import Store
+from vepcal_assets.thresholds.scales import load_scales
 from vepcal_assets_tests.project import invented_variants
 
 AM = "#CHROM POS REF ALT genome uniprot_id transcript_id protein_variant am_pathogenicity\n"

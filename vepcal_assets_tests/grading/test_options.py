@@ -9,9 +9,9 @@ from click.testing import CliRunner
 from vepcal_assets.commands.grade import grade
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.grading import grade_file
-from vepcal_assets.grading.awards import NO_LEVEL, OTHER_GENE, UNKNOWN_GENE
 from vepcal_assets.grading.reasons import WORDS
 from vepcal_assets.storage.store import Store
+from vepcal_assets.thresholds.rules import NO_LEVEL, OTHER_GENE, UNKNOWN_GENE
 from vepcal_assets_tests.grading.made import column
 from vepcal_assets_tests.project import Project
 

@@ -5,8 +5,8 @@ import pytest
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.grading import grade_file
-from vepcal_assets.grading.export import Export
-from vepcal_assets.grading.scales import load_scales
+from vepcal_assets.thresholds.export import Export
+from vepcal_assets.thresholds.scales import load_scales
 from vepcal_assets_tests.project import Project
 from vepcal_assets_tests.simulated_lab import simulated_variants
 

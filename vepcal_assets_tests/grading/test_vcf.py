@@ -6,7 +6,8 @@ import pytest
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
-from vepcal_assets.grading import grade_file, vcf
+from vepcal_assets.grading import grade_file
+from vepcal_assets.grading.formats import vcf
 from vepcal_assets_tests.grading.made import ANN, csq, info, made, values
 
 needs_htslib = pytest.mark.skipif(

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_columns import EffectColumns
-from vepcal_assets.cohort.effect_lists import DBNSFP_SEPARATORS, Lists
-from vepcal_assets.cohort.effect_transcripts import UNMARKED, marked_members
-from vepcal_assets.cohort.effects import EFFECTS, NOT_MISSENSE, UNKNOWN_EFFECT
+from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.effects import EFFECTS, NOT_MISSENSE, UNKNOWN_EFFECT
+from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists
+from vepcal_assets.annotation.marks import UNMARKED, marked_members
 from vepcal_assets.files.bulk import Cells
 from vepcal_assets.files.coded import Coded, Codes, combinations
 from vepcal_assets.sources.scores.layout import ScoreFile

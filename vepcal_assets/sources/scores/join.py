@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effects import MISSENSE, UNKNOWN_EFFECT
+from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.errors import VepcalError

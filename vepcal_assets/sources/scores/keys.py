@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effects import STANDARD_RESIDUES
+from vepcal_assets.annotation.effects import STANDARD_RESIDUES
 from vepcal_assets.files.cells import as_arrow
 from vepcal_assets.files.coded import Coded, combinations
 from vepcal_assets.files.keys import contigs, whole_numbers

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from vepcal_assets.cohort.effect_columns import EffectColumns
-from vepcal_assets.cohort.effect_search import EFFECT_HEADERS, find_effect_columns, first_group
+from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.headers import EFFECT_HEADERS, find_effect_columns, first_group
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.files import streams
 from vepcal_assets.files.keys import ALLELE, KEY_HEADERS, Keys, find_keys

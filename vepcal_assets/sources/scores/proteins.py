@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effects import short_changes
+from vepcal_assets.annotation.effects import short_changes
 from vepcal_assets.cohort.genes import symbols
 from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.files.coded import Coded

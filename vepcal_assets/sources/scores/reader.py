@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effects import (
+from vepcal_assets.annotation.effects import (
     MISSENSE,
     NOT_MISSENSE,
     UNKNOWN_EFFECT,

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_columns import EffectColumns
-from vepcal_assets.cohort.effect_terms import is_consequence
-from vepcal_assets.cohort.effect_transcripts import ANY_MARK, NO_MARK
+from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.marks import ANY_MARK, NO_MARK
+from vepcal_assets.annotation.terms import is_consequence
 from vepcal_assets.config.predictors import plain_name
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import as_arrow

@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_lists import as_cells, codes, firsts
-from vepcal_assets.cohort.effect_search import Sample, chosen_headers, effect_columns_among, named, sample_of
-from vepcal_assets.cohort.effects import MISSENSE, matching
+from vepcal_assets.annotation.effects import MISSENSE, matching
+from vepcal_assets.annotation.headers import Sample, chosen_headers, effect_columns_among, named, sample_of
+from vepcal_assets.annotation.lists import as_cells, codes, firsts
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.files import streams
 from vepcal_assets.files.cells import tidy
@@ -21,13 +21,13 @@ from vepcal_assets.files.info import key_values
 from vepcal_assets.files.table import SheetTable, Table, TextTable
 from vepcal_assets.grading.block import Grades
 from vepcal_assets.grading.columns import earlier_gradings
+from vepcal_assets.grading.formats.table_rows import AlleleColumns, Columns, Rows, extra_keys, filled_rows
 from vepcal_assets.grading.grader import Fields, Grader
 from vepcal_assets.grading.job import Job
 from vepcal_assets.grading.lookup import assembly_of_header
 from vepcal_assets.grading.reasons import Reason
-from vepcal_assets.grading.scales import Scale
-from vepcal_assets.grading.table_rows import AlleleColumns, Columns, Rows, extra_keys, filled_rows
 from vepcal_assets.stats.inputs import Bools, Ints
+from vepcal_assets.thresholds.scales import Scale
 
 # Headers that only a program writes: VEP, ANNOVAR, vcf2maf, bcftools and SnpSift.
 _OF_ANNOTATOR = re.compile(r"Uploaded_variation|ExonicFunc|Variant_Classification|^[#\s]*\[\d+\]|^ANN\[")

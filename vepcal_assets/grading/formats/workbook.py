@@ -7,8 +7,8 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.table import SheetTable
 from vepcal_assets.files.xlsx_edit import SheetEdit, Value, write_edited
 from vepcal_assets.grading.columns import NoScores
+from vepcal_assets.grading.formats.table import TableGrader
 from vepcal_assets.grading.job import Job
-from vepcal_assets.grading.tables import TableGrader
 
 
 def write_workbook(sheets: Sequence[SheetTable], job: Job, output: Path) -> None:

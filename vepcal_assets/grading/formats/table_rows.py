@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_columns import EffectColumns
-from vepcal_assets.cohort.effect_lists import as_cells, firsts, holds_any, same_numbers, without_repeats
-from vepcal_assets.cohort.effect_search import first_group, named
-from vepcal_assets.cohort.effects import matching
+from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.effects import matching
+from vepcal_assets.annotation.headers import first_group, named
+from vepcal_assets.annotation.lists import as_cells, firsts, holds_any, same_numbers, without_repeats
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import keys

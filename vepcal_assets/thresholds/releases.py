@@ -10,12 +10,12 @@ from pydantic import BaseModel
 
 from vepcal_assets.config.settings import load_settings, settings_path
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.grading.awards import Cuts
 from vepcal_assets.stats.inputs import Direction
 from vepcal_assets.stats.points import EVIDENCE, LEVELS
 from vepcal_assets.stats.rounding import threshold_text
 from vepcal_assets.storage.releases import Release, find_release, latest_pointer
 from vepcal_assets.storage.store import Store
+from vepcal_assets.thresholds.rules import Cuts
 
 
 @cache

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from vepcal_assets.cohort.effect_lists import DBNSFP_SEPARATORS, Lists, codes, least, paired
-from vepcal_assets.cohort.effects import EFFECTS, MISSENSE, UNKNOWN_EFFECT, matching
+from vepcal_assets.annotation.effects import EFFECTS, MISSENSE, UNKNOWN_EFFECT, matching
+from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists, codes, least, paired
 from vepcal_assets.config.predictors import plain_name
 from vepcal_assets.stats.inputs import Bools, Ints
 

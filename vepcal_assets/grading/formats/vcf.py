@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_columns import EffectColumns
-from vepcal_assets.cohort.effect_search import (
+from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.effects import MISSENSE, consequence_effect
+from vepcal_assets.annotation.headers import (
     EFFECT_HEADERS,
     Sample,
     chosen_headers,
@@ -19,21 +20,20 @@ from vepcal_assets.cohort.effect_search import (
     named,
     sample_of,
 )
-from vepcal_assets.cohort.effects import MISSENSE, consequence_effect
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.files.table import TextTable
 from vepcal_assets.grading.block import REASON_TEXTS, Grades
 from vepcal_assets.grading.columns import INFO, SIFT_VERDICTS, earlier_gradings
+from vepcal_assets.grading.formats.vcf_header import Layout, as_key, as_value, declarations, read_header
+from vepcal_assets.grading.formats.vcf_lines import Lines, Part, read_parts
+from vepcal_assets.grading.formats.vcf_records import Records
 from vepcal_assets.grading.grader import Fields, Grader
 from vepcal_assets.grading.job import Job
 from vepcal_assets.grading.lookup import assembly_of_header
-from vepcal_assets.grading.scales import Scale
 from vepcal_assets.grading.splicing import SpliceColumns
-from vepcal_assets.grading.vcf_header import Layout, as_key, as_value, declarations, read_header
-from vepcal_assets.grading.vcf_lines import Lines, Part, read_parts
-from vepcal_assets.grading.vcf_records import Records
 from vepcal_assets.stats.inputs import Ints
+from vepcal_assets.thresholds.scales import Scale
 
 # Each block costs some hundreds of calls, so it is as large as memory comfortably allows.
 _BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 64_000_000, 250_000, 8_000_000

@@ -10,7 +10,7 @@ from pathlib import Path
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.grading.columns import Added
-from vepcal_assets.grading.scales import Scale
+from vepcal_assets.thresholds.scales import Scale
 
 _FIXED = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"]
 _MOST_CHARACTERS = 200_000_000

@@ -16,9 +16,9 @@ from vepcal_assets import __version__
 from vepcal_assets.config.predictors import CATALOGUE
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.spreadsheet import inert
-from vepcal_assets.grading.awards import Cuts
-from vepcal_assets.grading.scales import Scale
 from vepcal_assets.stats.points import EVIDENCE, LEVELS
+from vepcal_assets.thresholds.rules import Cuts
+from vepcal_assets.thresholds.scales import Scale
 
 GENE = "gene"  # as a name for `--column`
 BCFTOOLS_NOTE = (

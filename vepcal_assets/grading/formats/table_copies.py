@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from vepcal_assets.cohort.effect_lists import holds_any
+from vepcal_assets.annotation.lists import holds_any
 from vepcal_assets.files import streams
 from vepcal_assets.files.table import DELIMITERS, TextTable
 from vepcal_assets.grading.block import joined
-from vepcal_assets.grading.tables import TableGrader
+from vepcal_assets.grading.formats.table import TableGrader
 
 
 def graded_text(table: TextTable, grader: TableGrader) -> Iterator[bytes]:

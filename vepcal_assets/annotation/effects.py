@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_terms import OTHER_KIND, SEVERAL_RESIDUES, TERMS, terms_of
+from vepcal_assets.annotation.terms import OTHER_KIND, SEVERAL_RESIDUES, TERMS, terms_of
 from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.stats.inputs import Bools, Ints
 

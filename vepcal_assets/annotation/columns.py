@@ -8,24 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from vepcal_assets.cohort.effect_lists import (
-    DBNSFP_SEPARATORS,
-    VEP_SEPARATORS,
-    Lists,
-    firsts,
-    holds_any,
-    without_repeats,
-)
-from vepcal_assets.cohort.effect_transcripts import (
-    ANY_MARK,
-    UNMARKED,
-    VEP_MARK,
-    Cells,
-    Transcripts,
-    marked_members,
-    ranks_of,
-)
-from vepcal_assets.cohort.effects import (
+from vepcal_assets.annotation.effects import (
     EFFECTS,
     MISSENSE,
     NOT_MISSENSE,
@@ -35,6 +18,23 @@ from vepcal_assets.cohort.effects import (
     change_effects,
     consequence_effects,
     matching,
+)
+from vepcal_assets.annotation.lists import (
+    DBNSFP_SEPARATORS,
+    VEP_SEPARATORS,
+    Lists,
+    firsts,
+    holds_any,
+    without_repeats,
+)
+from vepcal_assets.annotation.marks import (
+    ANY_MARK,
+    UNMARKED,
+    VEP_MARK,
+    Cells,
+    Transcripts,
+    marked_members,
+    ranks_of,
 )
 from vepcal_assets.stats.inputs import Bools, Ints
 

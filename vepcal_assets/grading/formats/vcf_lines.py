@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.grading.block import joined
-from vepcal_assets.grading.vcf_header import Header, encoded
+from vepcal_assets.grading.formats.vcf_header import Header, encoded
 from vepcal_assets.stats.inputs import Bools, Ints
 
 CHROM, POS, ID, REF, ALT, INFO = 0, 1, 2, 3, 4, 7

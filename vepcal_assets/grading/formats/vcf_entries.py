@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.grading.alleles import allele_named
-from vepcal_assets.grading.vcf_header import Layout
+from vepcal_assets.grading.formats.vcf_header import Layout
 from vepcal_assets.stats.inputs import Bools, Ints
 
 

@@ -14,12 +14,12 @@ from vepcal_assets.cohort.scope import VARIANT_COLUMNS, Scope, scope_of
 from vepcal_assets.config.predictors import CATALOGUE, catalogue_key, plain_name
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets.errors import SettingsError, VepcalError, did_you_mean
-from vepcal_assets.grading import releases
-from vepcal_assets.grading.awards import NOT_BY_GENE, Awards, Cuts, Rules
 from vepcal_assets.sources.thresholds import read_thresholds
 from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction, Floats
 from vepcal_assets.storage.releases import Release, find_release
 from vepcal_assets.storage.store import Store
+from vepcal_assets.thresholds import releases
+from vepcal_assets.thresholds.rules import NOT_BY_GENE, Awards, Cuts, Rules
 
 if TYPE_CHECKING:
     from vepcal_assets.release.result import PredictorResult, Provenance

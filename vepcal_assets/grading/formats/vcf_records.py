@@ -7,17 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.cohort.effect_lists import as_cells
-from vepcal_assets.cohort.effects import MISSENSE, consequence_effects, matching
+from vepcal_assets.annotation.effects import MISSENSE, consequence_effects, matching
+from vepcal_assets.annotation.lists import as_cells
 from vepcal_assets.files.info import key_values
-from vepcal_assets.grading import alleles, vcf_lines
+from vepcal_assets.grading import alleles
 from vepcal_assets.grading.block import Block
 from vepcal_assets.grading.columns import INFO
+from vepcal_assets.grading.formats import vcf_lines
+from vepcal_assets.grading.formats.vcf_entries import Annotation
+from vepcal_assets.grading.formats.vcf_header import Header, Layout
+from vepcal_assets.grading.formats.vcf_lines import Part
 from vepcal_assets.grading.reasons import Reason
 from vepcal_assets.grading.transcripts import matches
-from vepcal_assets.grading.vcf_entries import Annotation
-from vepcal_assets.grading.vcf_header import Header, Layout
-from vepcal_assets.grading.vcf_lines import Part
 from vepcal_assets.stats.inputs import Bools, Ints
 
 _SIGNS_OF_SPLITTING = r"(^|;)(OLD_MULTIALLELIC|OLD_REC=[^;]*,)|ALLELE_END.*ALLELE_END"
