@@ -79,6 +79,17 @@ class Move(Model):
     now: int | Number
 
 
+class GeneMoves(Model):
+    """What became of one level of a predictor's thresholds by gene."""
+
+    points: int
+    before: int = about("Genes that had the level")
+    now: int = about("Genes that have it")
+    moved: int = about("Genes that kept it, at another score")
+    lost: int = about("Genes that had it, and have not")
+    gained: int = about("Genes that have it, and had not")
+
+
 class NoticeKind(StrEnum):
     """What changed, the most important first."""
 
@@ -118,6 +129,9 @@ class Changes(Model):
     settings: list[str] = about("The sections that changed")
     setting_values: list[SettingChange] = about("Each setting that changed", default=[])
     predictors: dict[str, dict[str, Move]]
+    gene_thresholds: dict[str, list[GeneMoves]] = about(
+        "The levels that differ, for each predictor whose gene thresholds both releases offer", default={}
+    )
     not_assessed: str | None = about("Why the variants were not compared")
     added: int | None = unless_none("Variants")
     removed: int | None = unless_none("Variants")
