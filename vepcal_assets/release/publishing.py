@@ -76,7 +76,7 @@ def covering_release(outputs: Outputs) -> Release | None:
 
 def release_version(settings: Settings, steps: Iterable[Step]) -> str:
     """Changes with the code, and with any setting that a release records."""
-    return fingerprint([step.version for step in steps], settings.recorded())
+    return fingerprint(code_version(), [step.version for step in steps], settings.recorded())
 
 
 def _files(outputs: Outputs) -> list[Path]:
