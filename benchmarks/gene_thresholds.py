@@ -1,24 +1,27 @@
 """Gene thresholds: their CPU time, and how they do in simulated cohorts and on real tables.
 
-Run `python -m benchmarks.gene_thresholds [speed] [simulations] [real] [--tables FOLDER]`. The folder holds
-the three real tables that docs/genes.md names.
+Run `python -m benchmarks.gene_thresholds [speed] [simulations] [real] [limit] [--tables FOLDER]`. The
+folder holds the three real tables that docs/genes.md names.
 """
 
 import argparse
 import time
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from vepcal_assets.stats import evidence_thresholds, gene_thresholds
+from vepcal_assets.stats import evidence_thresholds, gene_limit, gene_thresholds
 from vepcal_assets.stats.gene_cohort import gene_cohort
+from vepcal_assets.stats.gene_measures import WithinGenes
 from vepcal_assets.stats.gene_validation import BY_GENE, GENOME_WIDE, GeneTest, held_out_test
-from vepcal_assets.stats.inputs import Floats
-from vepcal_assets.stats.points import LEVELS, required_ratio
+from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Floats
+from vepcal_assets.stats.points import LEVELS, evidence_points, required_ratio
 
 Arguments = dict[str, Any]
 
@@ -145,14 +148,43 @@ def real(folder: Path, seeds: int = 10) -> None:
     print(f"Over {seeds} draws of the folds:\n{measures.agg(['min', 'max']).round(3).to_string()}")
 
 
+def on_odd_residues(data: Arguments, replicates: int = 1_000) -> pd.DataFrame:
+    """Thresholds set on the even residues and judged on the odd ones, without the limit and with it."""
+    even = data["sites"] % 2 == 0
+    train, test = ({name: column[rows] for name, column in data.items()} for rows in (even, ~even))
+    cohort = gene_cohort(**test)
+    with patch.object(gene_limit, "FEWEST_RESIDUES", 0):
+        unlimited = gene_thresholds(**train, replicates=replicates)
+    limited = gene_thresholds(**train, replicates=replicates)
+    genes = np.append(cohort.names, None)[cohort.genes]
+    kinds = {
+        GENOME_WIDE: evidence_points(cohort.scores, limited.genome_wide, damaging="high"),
+        "without the limit": unlimited.points(cohort.scores, genes),
+        "with the limit": limited.points(cohort.scores, genes),
+    }
+    within, rows = WithinGenes(cohort), {}
+    for kind, points in kinds.items():
+        wrong = np.where(cohort.labels, points < 0, points > 0)
+        rows[kind] = {"loss": within.summary(points, CLINGEN_PRIOR)["loss"], "wrong": wrong.mean()}
+    return pd.DataFrame(rows).T
+
+
+def limit(folder: Path) -> None:
+    for name, data in islice(real_tables(folder), 2):
+        print(f"{name}: loss within genes, and wrong evidence in all genes")
+        print(on_odd_residues(data).round(4).to_string())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed"], help="speed, simulations or real")
+    parser.add_argument("parts", nargs="*", default=["speed"], help="speed, simulations, real or limit")
     parser.add_argument("--tables", type=Path)
     given = parser.parse_args()
-    parts = {"speed": speed, "simulations": simulations, "real": lambda: real(given.tables)}
-    if set(given.parts) - set(parts) or ("real" in given.parts and not given.tables):
-        parser.error("choose from speed, simulations and real, which needs --tables")
+    parts: dict[str, Callable[[], None]] = {"speed": speed, "simulations": simulations}
+    if given.tables:
+        parts |= {"real": lambda: real(given.tables), "limit": lambda: limit(given.tables)}
+    if set(given.parts) - set(parts):
+        parser.error("choose from speed and simulations, or with --tables from real and limit")
     for part in given.parts:
         parts[part]()
 

@@ -19,6 +19,7 @@ from vepcal_assets.config.settings import Settings
 from vepcal_assets.figures.gene_thresholds import gene_bands, gene_starts
 from vepcal_assets.stats.gene_calibration import AS_USUAL, HIGHER, LOWER, THRESHOLD_COLUMNS, calibrate_genes
 from vepcal_assets.stats.gene_cohort import gene_cohort
+from vepcal_assets.stats.gene_limit import FEWEST_RESIDUES, WHY_LIMITED
 from vepcal_assets.stats.gene_validation import held_out_test
 from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.stats.points import LEVELS
@@ -47,6 +48,10 @@ class Shift(Model):
         "Where PP3 starts, against genome-wide: stricter, more lenient, about the same or out of reach"
     )
     bp4: str = about("The same for BP4")
+    pp3_limited: bool = about(
+        f"Whether PP3 was held to genome-wide, for want of pathogenic labels at {FEWEST_RESIDUES} residues"
+    )
+    bp4_limited: bool = about("The same for BP4 and benign labels")
     shift: float = about("How far its scores sit above a typical gene's, on the normal scale")
     shift_low: float = about("Lower end of the shift's 95% interval")
     shift_high: float = about("Upper end of the shift's 95% interval")
@@ -86,6 +91,17 @@ class GeneBand(Counts, Ratio, Judged):
     pass
 
 
+class Added(Model):
+    lacking: str = about(f"The class that the genes had labels of at fewer than {FEWEST_RESIDUES} residues")
+    points: int = about("1 for the PP3 that only gene thresholds gave in them, and -1 for the BP4")
+    verdict: str = about("Holds, contradicted or inconclusive, with the genes pooled")
+    required_ratio: float = about("The likelihood ratio that supporting evidence stands for")
+
+
+class AddedBand(Counts, Ratio, Added):
+    pass
+
+
 class GeneThresholds(Model):
     offered: bool = about("Whether they are shown to help, and so may be used for grading")
     reason: str = about("Why, or why not")
@@ -99,6 +115,7 @@ class GeneThresholds(Model):
     tested_variants: int = about("Their variants", default=0)
     test: list[Measures] = []
     bands: list[GeneBand] = []
+    few_labels: list[AddedBand] = about("The evidence added in genes that lack a class", default=[])
 
 
 class Result(Analysis):
@@ -164,6 +181,7 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
         "tested_variants": test.n_variants,
         "test": test.summary,
         "bands": test.bands,
+        "few_labels": test.few_labels,
     }
     simulated = manifest_of(inputs).simulated
     figures = {KIND: gene_starts(found, genes, predictor, offered=test.helps, simulated=simulated)}
@@ -196,13 +214,18 @@ def _offer(offered: bool, reason: str) -> dict[str, object]:
 
 def _answers(genes: pd.DataFrame, *, offered: bool) -> list[str]:
     @cache
-    def answer(where: str, pp3: str, bp4: str) -> str:
+    def answer(where: str, pp3: str, bp4: str, pp3_limited: bool, bp4_limited: bool) -> str:
+        sitting = f"Its scores sit {_SITTING[where]}."
+        if not offered:
+            return f"{sitting} {NOT_OFFERED}"
         effect = f"Compared with the genome-wide thresholds, its PP3 is {pp3} and its BP4 is {bp4}."
-        return f"Its scores sit {_SITTING[where]}. {effect if offered else NOT_OFFERED}"
+        limits = [WHY_LIMITED["PP3"]] * pp3_limited + [WHY_LIMITED["BP4"]] * bp4_limited
+        return " ".join([sitting, effect, *limits])
 
     if len(genes) == 1:
         return ["It is the only gene, so the release's thresholds are its own."]
-    return list(map(answer, *(genes[name].tolist() for name in ("scores_sit", "pp3", "bp4")), strict=False))
+    facts = "scores_sit", "pp3", "bp4", "pp3_limited", "bp4_limited"
+    return list(map(answer, *(genes[name].tolist() for name in facts), strict=True))
 
 
 def _best_covered_first(genes: pd.DataFrame) -> pd.DataFrame:

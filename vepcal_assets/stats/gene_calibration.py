@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from vepcal_assets.stats.evidence import evidence_thresholds
 from vepcal_assets.stats.gene_cohort import GeneCohort, check_paired, find_genes, gene_cohort
+from vepcal_assets.stats.gene_limit import limit_leniency
 from vepcal_assets.stats.gene_residues import Residues
 from vepcal_assets.stats.gene_shifts import ShiftModel, Shifts, centred_scores, fit_shifts
-from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction, Floats, Ints, as_scores, sign
+from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Bools, Direction, Floats, Ints, as_scores, sign
 from vepcal_assets.stats.intervals import Z_95
 from vepcal_assets.stats.points import LEVELS, Thresholds
 
@@ -57,6 +58,8 @@ class GeneFit:
     normal: Floats  # the normal score of each of the cohort's distinct scores
     shifts: Shifts
     cuts: Floats  # a row per gene, then the genome-wide row; a column for each of LEVELS
+    pp3_limited: Bools  # for each gene, as `limit_leniency` gives it
+    bp4_limited: Bools
     genes_differ: bool
 
 
@@ -102,6 +105,8 @@ def calibrate_genes(
         "scores_sit": np.select([shift > margin, shift < -margin], [HIGHER, LOWER], AS_USUAL),
         "pp3": _changes(fit, cohort, side=1),
         "bp4": _changes(fit, cohort, side=-1),
+        "pp3_limited": fit.pp3_limited,
+        "bp4_limited": fit.bp4_limited,
         "n_pathogenic": n_pathogenic,
         "n_benign": n_benign,
         "shift": shift,
@@ -118,16 +123,20 @@ def fit_genes(cohort: GeneCohort, genome_wide: Floats, **options: Any) -> GeneFi
     """Every gene's shift and thresholds. `options` are those of `evidence_thresholds`."""
     residues = Residues(cohort)
     model, shifts = fit_shifts(residues)
-    cuts = np.tile(genome_wide, (len(cohort.names) + 1, 1))
-    if model.p_value >= GENES_DIFFER_BELOW:
-        unshifted = Shifts(np.zeros(len(cohort.names)), shifts.error, np.ones(len(cohort.names)))
-        return GeneFit(model.normal, unshifted, cuts, genes_differ=False)
+    cuts = np.tile(genome_wide, (len(cohort.names), 1))
+    genes_differ = model.p_value < GENES_DIFFER_BELOW
+    if genes_differ:
+        centred = np.round(centred_scores(residues).centred / STEP) * STEP
+        found = evidence_thresholds(centred, residues.cohort.labels, step=STEP, **options)
+        labelled = np.flatnonzero(np.bincount(residues.cohort.genes))
+        cuts[labelled] = _on_own_scale(as_cuts(found.thresholds), model, shifts, residues)[labelled]
+    else:
+        shifts = Shifts(np.zeros(len(cohort.names)), shifts.error, np.ones(len(cohort.names)))
 
-    centred = np.round(centred_scores(residues).centred / STEP) * STEP
-    found = evidence_thresholds(centred, residues.cohort.labels, step=STEP, **options)
-    labelled = np.flatnonzero(np.bincount(residues.cohort.genes))
-    cuts[labelled] = _on_own_scale(as_cuts(found.thresholds), model, shifts, residues)[labelled]
-    return GeneFit(model.normal, shifts, cuts, genes_differ=True)
+    benign, pathogenic = cohort.residue_counts()
+    limited = limit_leniency(cuts, genome_wide, pathogenic=pathogenic, benign=benign)
+    cuts = np.vstack([limited.cuts, genome_wide])
+    return GeneFit(model.normal, shifts, cuts, limited.pp3, limited.bp4, genes_differ)
 
 
 def as_cuts(thresholds: Thresholds) -> Floats:

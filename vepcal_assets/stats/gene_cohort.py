@@ -46,6 +46,14 @@ class GeneCohort:
         cells = self.genes[known] + len(self.names) * self.labels[known]
         return np.bincount(cells, minlength=2 * len(self.names)).reshape(2, -1)
 
+    def residue_counts(self) -> Ints:
+        """Each gene's number of residues with a benign label, and with a pathogenic one, in two rows."""
+        # One cell for each residue and class, which ends up holding its place in the result.
+        cells = np.full(2 * self.residues.max(initial=0) + 2, -1)
+        places = np.where(self.genes >= 0, self.genes + len(self.names) * self.labels, -1)
+        cells[2 * self.residues + self.labels] = places
+        return np.bincount(cells[cells >= 0], minlength=2 * len(self.names)).reshape(2, -1)
+
 
 def gene_cohort(
     scores: ArrayLike,

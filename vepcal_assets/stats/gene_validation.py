@@ -9,8 +9,9 @@ import pandas as pd
 from vepcal_assets.stats.evidence import evidence_thresholds
 from vepcal_assets.stats.gene_calibration import as_cuts, fit_genes, points_by_row
 from vepcal_assets.stats.gene_cohort import GeneCohort
+from vepcal_assets.stats.gene_few_labels import added_evidence
 from vepcal_assets.stats.gene_measures import WithinGenes
-from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Floats, sign
+from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Floats, Ints, sign
 from vepcal_assets.stats.points import Thresholds, evidence_points
 
 FOLDS = 5
@@ -34,6 +35,7 @@ class GeneTest:
     n_variants: int  # in those genes
     summary: pd.DataFrame  # a row for each kind of thresholds
     bands: pd.DataFrame  # a row for each kind and level that some variant got
+    few_labels: pd.DataFrame  # the rows of `added_evidence`
 
 
 def held_out_test(
@@ -62,6 +64,7 @@ def held_out_test(
     ]
 
     gain = margin = np.nan
+    few_labels: list[dict[str, Any]] = []
     if within.n_genes < FEWEST_GENES:
         obstacle = (
             f"The test needs {FEWEST_GENES} genes with both pathogenic and benign variants, "
@@ -69,7 +72,11 @@ def held_out_test(
         )
     else:
         gain, margin = within.gain(points[BY_GENE], over=points[GENOME_WIDE], prior=prior)
-        obstacle = _obstacle(gain, margin, summary, [band for band in bands if band["thresholds"] == BY_GENE])
+        few_labels = added_evidence(
+            cohort, _folds(cohort), by_gene=points[BY_GENE], genome_wide=points[GENOME_WIDE], prior=prior
+        )
+        own_bands = [band for band in bands if band["thresholds"] == BY_GENE]
+        obstacle = _obstacle(gain, margin, summary, own_bands) or _obstacle_in_few_labels(few_labels)
     return GeneTest(
         helps=not obstacle,
         reason=obstacle
@@ -82,6 +89,7 @@ def held_out_test(
         n_variants=within.n_variants,
         summary=pd.DataFrame(summary),
         bands=pd.DataFrame(bands),
+        few_labels=pd.DataFrame(few_labels),
     )
 
 
@@ -96,7 +104,7 @@ def held_out_points(
     options: dict[str, Any] = {"replicates": REPLICATES, "seed": seed, "prior": prior, "threads": 1}
     cohort = cohort.coarsened(DISTINCT_SCORES)
     by_gene, genome_wide = np.empty((2, len(cohort.ranks)))
-    folds = cohort.lots % FOLDS
+    folds = _folds(cohort)
     for fold in range(FOLDS):
         held = folds == fold
         rest = cohort.subset(~held)
@@ -106,6 +114,21 @@ def held_out_points(
         by_gene[held] = points_by_row(scores, cuts, cohort.genes[held])
         genome_wide[held] = evidence_points(scores, overall.thresholds, damaging="high")
     return {BY_GENE: by_gene, GENOME_WIDE: genome_wide}
+
+
+def _folds(cohort: GeneCohort) -> Ints:
+    return (cohort.lots % FOLDS).astype(np.int64)
+
+
+def _obstacle_in_few_labels(added: list[dict[str, Any]]) -> str:
+    for band in added:
+        code, ratio = "PP3" if band["points"] > 0 else "BP4", band["likelihood_ratio"]
+        wrong_way = ratio < 1 if code == "PP3" else ratio > 1
+        if wrong_way or band["verdict"] == "contradicted":
+            fault = "pointed the wrong way" if wrong_way else "was contradicted"
+            genes = f"genes with few or no {band['lacking']} labels"
+            return f"On held-out residues the {code} that they added in {genes} {fault}."
+    return ""
 
 
 def _obstacle(gain: float, margin: float, summary: list[dict[str, Any]], bands: list[dict[str, Any]]) -> str:

@@ -148,10 +148,12 @@ def test_low_is_damaging_mirrors_everything(found):
     ).all()
 
 
-def test_an_unbounded_scale_gives_the_same_points(found):
+def test_an_unbounded_scale_gives_the_same_points_where_the_genome_wide_thresholds_play_no_part(found):
     stretched = 1e4 * np.tan(3 * (DATA["scores"] - 0.5))
     points = fitted(scores=stretched).points(stretched, DATA["genes"])
-    assert (points == found.points(DATA["scores"], DATA["genes"])).all()
+    own = np.isin(DATA["genes"], found.table["gene"][gene_cohort(**DATA).residue_counts().min(axis=0) >= 3])
+    assert own.mean() > 0.8
+    assert (points == found.points(DATA["scores"], DATA["genes"]))[own].all()
 
 
 @pytest.mark.parametrize("sites", [True, False], ids=["with sites", "without"])

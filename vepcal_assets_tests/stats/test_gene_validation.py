@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.gene_thresholds import real_tables, run_test, simulated
-from vepcal_assets.stats import gene_validation
+from benchmarks.gene_thresholds import on_odd_residues, real_tables, run_test, simulated
+from vepcal_assets.stats import gene_limit, gene_validation
 from vepcal_assets.stats.gene_cohort import gene_cohort
 from vepcal_assets.stats.gene_measures import WithinGenes
 from vepcal_assets.stats.gene_validation import held_out_points, held_out_test
@@ -68,6 +68,22 @@ def test_so_does_evidence_that_is_more_often_wrong(monkeypatch):
     assert "wrong way" in test.reason
 
 
+def test_so_does_wrong_evidence_in_genes_of_one_class(monkeypatch):
+    data = DATA | {"labels": DATA["labels"] & (DATA["genes"] >= 30)}
+    assert run_test(data).helps
+
+    def with_pp3_in_benign_genes(cohort, **options):
+        points = held_out_points(cohort, **options)
+        return points | {"gene": np.where(cohort.genes < 30, 1, points["gene"])}
+
+    monkeypatch.setattr(gene_validation, "held_out_points", with_pp3_in_benign_genes)
+    test = run_test(data)
+    assert test.gain_low > 0
+    assert not test.helps
+    assert "PP3 that they added in genes with few or no" in test.reason
+    assert test.few_labels.set_index(["lacking", "points"])["verdict"]["pathogenic", 1] == "contradicted"
+
+
 def test_the_measures_by_plain_arithmetic():
     cohort = gene_cohort(**DATA)
     points = np.clip(np.round(6 * (cohort.scores - 0.5)), -2, 3)
@@ -106,7 +122,7 @@ def test_points_that_know_only_the_gene_earn_nothing():
 
 
 @pytest.mark.parametrize(
-    ("number", "reference", "most"), [(0, 0.487, 0.455), (1, 0.627, 0.555)], ids=["Data S5", "REVEL"]
+    ("number", "reference", "most"), [(0, 0.487, 0.455), (1, 0.627, 0.572)], ids=["Data S5", "REVEL"]
 )
 def test_real_tables(real_data, number, reference, most):
     [(_, data)] = islice(real_tables(real_data / "tables"), number, number + 1)
@@ -117,3 +133,17 @@ def test_real_tables(real_data, number, reference, most):
     assert own["misled_genes"] <= overall["misled_genes"] / 2
     assert own["wrong"] <= overall["wrong"]
     assert test.helps
+
+
+@pytest.mark.parametrize("number", [0, 1], ids=["Data S5", "REVEL"])
+def test_the_limit_keeps_two_thirds_of_the_gain_with_less_wrong_evidence(real_data, number):
+    [(_, data)] = islice(real_tables(real_data / "tables"), number, number + 1)
+    overall, unlimited, limited = on_odd_residues(data, replicates=200).itertuples()
+    assert overall.loss - limited.loss > 2 / 3 * (overall.loss - unlimited.loss)
+    assert limited.wrong < unlimited.wrong
+
+
+def test_thresholds_without_the_limit_fail_the_test_on_a_real_table(real_data, monkeypatch):
+    [(_, data)] = islice(real_tables(real_data / "tables"), 1, 2)
+    monkeypatch.setattr(gene_limit, "FEWEST_RESIDUES", 0)
+    assert "genes with few or no" in run_test(data).reason
