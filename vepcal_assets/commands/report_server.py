@@ -18,7 +18,9 @@ class _Releases(SimpleHTTPRequestHandler):
         # Another site's page can reach loopback under a name of its own, and must not read the reports.
         if self.headers.get("Host", "").partition(":")[0] not in ("127.0.0.1", "localhost"):
             return self.send_error(HTTPStatus.MISDIRECTED_REQUEST)
-        if not Path(self.translate_path(self.path)).resolve().is_relative_to(self.directory):
+        asked = Path(self.translate_path(self.path))
+        served = [asked, *(asked / page for page in self.index_pages)]  # a folder is answered by its index
+        if not all(path.resolve().is_relative_to(self.directory) for path in served):
             return self.send_error(HTTPStatus.NOT_FOUND)
         return super().send_head()
 

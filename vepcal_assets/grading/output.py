@@ -10,11 +10,12 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.files import bgzip, streams
 from vepcal_assets.files.table import ParquetTable, SheetTable, Table
+from vepcal_assets.grading.scratch import private_folder
 from vepcal_assets.storage.store import file_signature
 
 PIPE = Path("-")  # standard input or output
@@ -49,17 +50,17 @@ def drafting(output: Path, *, source: Path, keep: Sequence[Path | None] = ()) ->
     """A path at which to write a file that then becomes `output`, and is no more readable than `source`."""
     if output == PIPE:
         # Written at the end, so that the next program in the pipe never gets part of a file.
-        with TemporaryDirectory(prefix="vepcal-") as folder:
-            yield Path(folder, "output")
-            with Path(folder, "output").open("rb") as file:
+        with private_folder(Path(gettempdir())) as folder:
+            yield folder / "output"
+            with (folder / "output").open("rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
             sys.stdout.buffer.flush()
         return
     try:
         target = output.resolve()
         _refuse_to_replace(output, target, source, keep)
-        with TemporaryDirectory(prefix=".vepcal-", dir=target.parent) as folder:
-            draft = Path(folder, output.name)
+        with private_folder(target.parent) as folder:
+            draft = folder / output.name
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -147,8 +148,8 @@ def _rereadable(path: Path) -> Iterator[Path]:
     if path != PIPE and not path.is_fifo():
         yield path
         return
-    with TemporaryDirectory(prefix="vepcal-") as folder, ExitStack() as stack:
-        kept = Path(folder, "input")
+    with private_folder(Path(gettempdir())) as folder, ExitStack() as stack:
+        kept = folder / "input"
         kept.touch(0o600)
         with kept.open("wb") as file:
             shutil.copyfileobj(
@@ -165,7 +166,7 @@ def _rereadable(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
-    """By default these signals end Python at once, which would leave drafts of patients' data behind."""
+    """By default these signals end Python at once, and its drafts would outlast it for a moment."""
     names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
     with ExitStack() as stack:
         for number in (getattr(signal, name) for name in names if hasattr(signal, name)):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -75,24 +76,54 @@ def test_an_input_that_changes_meanwhile_is_an_error(path):
     assert list(path.parent.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("names", [("in.csv", "out.csv"), ("-", "-")], ids=["files", "pipes"])
-def test_sigterm_leaves_nothing_behind(path, names):
+def half_way(folder, names=("in.csv", "out.csv")):
+    """A process, in a group of its own, that has written half of its draft."""
     code = (
         "import signal; signal.signal(signal.SIGTERM, signal.SIG_DFL)\n"  # a parent may be ignoring it
         "import sys, time; from pathlib import Path; from vepcal_assets.grading.output import copying\n"
         "with copying(*map(Path, sys.argv[1:])) as (source, draft):\n"
         "    draft.write_text('half'); print(flush=True); time.sleep(60)"
     )
-    environment = os.environ | {"TMPDIR": str(path.parent)}
-    command = [sys.executable, "-c", code, *names]
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=environment
-    ) as child:
-        child.stdout.readline()
-        assert len(list(path.parent.iterdir())) > 1
-        child.terminate()
-    assert child.returncode == 128 + signal.SIGTERM
+    child = subprocess.Popen(
+        [sys.executable, "-c", code, *names],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(folder)},
+        start_new_session=True,
+    )
+    child.stdout.readline()
+    assert drafts(folder)
+    return child
+
+
+def drafts(folder):
+    return [file for file in folder.rglob("out*") if file.read_text() == "half"]
+
+
+@pytest.mark.parametrize("names", [("in.csv", "out.csv"), ("-", "-")], ids=["files", "pipes"])
+@pytest.mark.parametrize(
+    ("sent", "code"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)], ids=["term", "kill"]
+)
+def test_a_killed_run_leaves_nothing_behind(path, names, sent, code):
+    with half_way(path.parent, names) as child:
+        os.killpg(child.pid, sent)
+        child.stdout.read()  # until every process that it started has ended
+    assert child.returncode == code
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_next_run_removes_an_abandoned_draft_and_spares_those_in_use(path):
+    with half_way(path.parent) as child:
+        (in_use,) = path.parent.glob(".vepcal-*")
+        # A copy has a free lock and no process, as after a power cut.
+        shutil.copytree(in_use, f"{in_use}-abandoned")
+        elsewhere = shutil.copytree(in_use, path.with_name(".vepcal-draft-elsewhere-today"))
+        last_week = shutil.copytree(in_use, path.with_name(".vepcal-draft-elsewhere-last-week"))
+        os.utime(last_week / "files", (time.time() - 7 * 24 * 3600,) * 2)
+        grade_file(path, "other.csv")
+        left, whole = set(path.parent.glob(".vepcal-*")), len(drafts(path.parent))
+        child.terminate()
+    assert (left, whole) == ({in_use, elsewhere}, 2)
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
