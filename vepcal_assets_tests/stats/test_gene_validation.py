@@ -81,7 +81,7 @@ def test_so_does_wrong_evidence_in_genes_of_one_class(monkeypatch):
     assert test.gain_low > 0
     assert not test.helps
     assert "PP3 that they added in genes with few or no" in test.reason
-    assert test.few_labels.set_index(["lacking", "points"])["verdict"]["pathogenic", 1] == "contradicted"
+    assert test.few_labels.set_index(["lacking", "points"])["likelihood_ratio"]["pathogenic", 1] == 0
 
 
 def test_the_measures_by_plain_arithmetic():
