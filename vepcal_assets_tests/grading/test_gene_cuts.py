@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from vepcal_assets.files.spreadsheet import write_csv
-from vepcal_assets.grading.gene_cuts import gene_cuts
 from vepcal_assets.stats import gene_limit
 from vepcal_assets.stats.gene_limit import WHY_LIMITED
 from vepcal_assets.storage.releases import CHECKSUMS, find_release, write_checksums
 from vepcal_assets.storage.store import Store
+from vepcal_assets.thresholds.gene_cuts import gene_cuts
 from vepcal_assets_tests.project import Project
 from vepcal_assets_tests.simulated_lab import simulated_variants
 
