@@ -76,8 +76,12 @@ def remedy(sentence: str | None) -> Iterator[None]:
         if sentence is None:
             raise
         # A publisher that refuses today often serves tomorrow, so that too is worth a later try.
-        cause = error.answer if isinstance(error, RefusedError) else error
-        raise ServiceError(f"{cause} {sentence}") from None
+        raise ServiceError(f"{cause_of(error)} {sentence}") from None
+
+
+def cause_of(error: ServiceError | RefusedError) -> str:
+    """A failure's message, without the advice to check an address that the user did not give."""
+    return error.answer if isinstance(error, RefusedError) else str(error)
 
 
 def within[T](seconds: float, url: str, action: Callable[[], T]) -> T:

@@ -7,6 +7,7 @@ from pathlib import Path
 from vepcal_assets.config.addresses import identity, without_secrets
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
+from vepcal_assets.errors import ServiceError
 from vepcal_assets.storage.store import Store, fingerprint
 
 _ALPHAMISSENSE = "https://storage.googleapis.com/dm_alphamissense"
@@ -27,6 +28,8 @@ PUBLISHED: dict[tuple[str, Assembly], tuple[str, str]] = {
     ("revel", "GRCh38"): _REVEL,
     ("revel", "GRCh37"): _REVEL,
 }
+# Where else the same file is, for when a default address fails. Zenodo often refuses scripts.
+SECOND_ADDRESSES = {_REVEL[0]: "https://rothsj06.dmz.hpc.mssm.edu/revel-v1.3_all_chromosomes.zip"}
 
 
 def download_path(predictor: Predictor, assembly: Assembly, store: Store) -> Path:
@@ -52,13 +55,23 @@ def published_file(
         f'file = "{path.name}" under [predictors.{predictor.name}].'
     )
 
-    def fetch(draft: Path) -> None:
+    def fetch_from(address: str, draft: Path) -> None:
         print(
-            f"Downloading {predictor.title} from {without_secrets(url)}. Terms of use: {predictor.terms}",
+            f"Downloading {predictor.title} from {without_secrets(address)}. Terms of use: {predictor.terms}",
             file=sys.stderr,
             flush=True,
         )
-        with http.remedy(by_hand if url == default_url else None):
-            download(url, draft, md5=md5 if url == default_url else None)
+        download(address, draft, md5=md5 if url == default_url else None)
+
+    def fetch(draft: Path) -> None:
+        if url != default_url:
+            return fetch_from(url, draft)
+        faults = []
+        for address in filter(None, [url, SECOND_ADDRESSES.get(url)]):
+            try:
+                return fetch_from(address, draft)
+            except (ServiceError, http.RefusedError) as error:
+                faults.append(http.cause_of(error))
+        raise ServiceError(" ".join([*faults, by_hand]))
 
     return download_once(path, store, fetch, check)
