@@ -47,7 +47,11 @@ def step(settings: Settings) -> Step:
         for key in (*CATALOGUE, *(predictor.key for predictor in read))
     }
     meant_to_be_current = source.kind in ("myvariant", "clinvar") and not source.release
-    is_recent = warns(Kind.INPUT, cohort.clinvar_is_recent, max_age_days=MAX_AGE_DAYS)
+    checks = []
+    if meant_to_be_current:
+        checks.append(warns(Kind.INPUT, cohort.clinvar_is_recent, max_age_days=MAX_AGE_DAYS))
+    if source.kind == "myvariant":
+        checks.append(warns(Kind.INPUT, cohort.download_is_known_whole))
     return Step(
         RAW,
         "The source's records in one set of columns, with a manifest of where they came from.",
@@ -55,7 +59,7 @@ def step(settings: Settings) -> Step:
         declare(settings, "source", panel=read, fields=READING),
         Result,
         {"records": RAW_COLUMNS | scores},
-        checks=[is_recent] if meant_to_be_current else [],
+        checks=checks,
         subjects={"today": lambda _: datetime.datetime.now(datetime.UTC).date()},
         live=source.is_live,
     )
@@ -63,6 +67,15 @@ def step(settings: Settings) -> Step:
 
 def manifest_of(outputs: Inputs | Outputs) -> Manifest:
     return outputs[RAW].result(Result).manifest
+
+
+def prune_cache(outputs: Outputs) -> None:
+    """Deletes old copies of ClinVar. It is for after a release, so that a bad month evicts no good one."""
+    if (outputs.store.cache / "clinvar").exists():
+        from vepcal_assets.sources.clinvar.cache import prune  # requests is slow to import
+
+        names, conversion = manifest_of(outputs).checksums, outputs[RAW].tables["records"]
+        prune(outputs.settings, outputs.store, names_in_use=names, conversion=conversion)
 
 
 def snapshot_columns(snapshot: Snapshot, names: list[str]) -> pd.DataFrame:

@@ -9,9 +9,9 @@ from vepcal_assets.annotation.effects import UNKNOWN_EFFECT, consequence_effect
 from vepcal_assets.assets import earlier
 from vepcal_assets.assets.raw import RAW, READING, manifest_of
 from vepcal_assets.assets.score_index import index_of
-from vepcal_assets.assets.shrinkage import shrinkage
+from vepcal_assets.assets.shrinkage import clinvar_dates, shrinkage, vanished
 from vepcal_assets.assets.step import Inputs, Outputs, Step
-from vepcal_assets.checks import cohort, integrity
+from vepcal_assets.checks import cohort, continuity, integrity
 from vepcal_assets.checks.check import Kind, blocks, warns
 from vepcal_assets.cohort import flags, genes, labels
 from vepcal_assets.cohort.curation import Curation, curate
@@ -23,7 +23,7 @@ from vepcal_assets.config.settings import DEFAULT_PREDICTORS, Settings
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.figures.bars import bars
 from vepcal_assets.sources.curated import read_curated
-from vepcal_assets.sources.raw import FEW_VALUES, RAW_COLUMNS, score_column
+from vepcal_assets.sources.raw import FEW_VALUES, PUBLIC_SOURCES, RAW_COLUMNS, score_column
 from vepcal_assets.sources.scores import join_scores
 from vepcal_assets.storage.models import Column, Columns, Model, Number, about, columns, unless_none
 from vepcal_assets.storage.staging import Output, read_parquet
@@ -42,6 +42,7 @@ class UnknownTerm(Model):
     field: str = about("Label, review status or consequence")
     value: str = about("What the source says")
     records: int = about("Records that say it")
+    public: bool = about("Whether ClinVar says it, and no table of the user's")
 
 
 class Curated(Model):
@@ -109,6 +110,7 @@ def _variant_columns(panel: Sequence[Predictor]) -> Columns:
 
 def step(settings: Settings, sources: Sequence[Step]) -> Step:
     reads = ("cohort.min_stars", "cohort.include_likely", "cohort.genes", "cohort.curated", "holdout.earlier")
+    accepted, is_clinvar = settings.history.accept_drop_from, settings.source.kind in PUBLIC_SOURCES
     return Step(
         VARIANTS,
         "One row per labelled missense variant, with a score per predictor. Every other record is counted "
@@ -128,8 +130,10 @@ def step(settings: Settings, sources: Sequence[Step]) -> Step:
             warns(Kind.INPUT, cohort.few_repeats_disagree),
             *([warns(Kind.INPUT, cohort.chosen_genes_are_found)] if settings.cohort.genes else []),
             *([warns(Kind.INPUT, cohort.curated_variants_are_used)] if settings.cohort.curated else []),
-            blocks(cohort.no_sudden_drop, accepted=settings.history.accept_drop_from),
-            warns(Kind.INPUT, cohort.nothing_else_shrank),
+            *([blocks(continuity.clinvar_is_not_older, accepted=accepted)] if is_clinvar else []),
+            blocks(continuity.no_sudden_drop, accepted=accepted),
+            blocks(continuity.nothing_vanished, accepted=accepted),
+            warns(Kind.INPUT, continuity.nothing_else_shrank),
             blocks(integrity.both_classes_present),
             blocks(integrity.variants_unique),
             blocks(integrity.funnel_balances),
@@ -141,6 +145,8 @@ def step(settings: Settings, sources: Sequence[Step]) -> Step:
             "curated": lambda outputs: dict(cohort_of(outputs).cohort.curated or {}),
             "told_apart_by": lambda outputs: cohort_of(outputs).cohort.told_apart_by,
             "shrinkage": _shrinkage,
+            "clinvar_dates": clinvar_dates,
+            "vanished": lambda outputs: vanished(outputs, outputs[VARIANTS]),
         },
     )
 
@@ -205,7 +211,7 @@ def _build(inputs: Inputs) -> Output:
     counts = dict(zip(funnel["meaning"], funnel["records"], strict=True))
     return Output(
         result,
-        {"variants": variants, "funnel": funnel, "unknown_terms": _unknown_terms(raw)},
+        {"variants": variants, "funnel": funnel, "unknown_terms": _unknown_terms(raw, manifest.is_public)},
         sizes | {"excluded": sum(excluded.values())},
         {"funnel": bars("Where each record went", counts, simulated=manifest.simulated)},
     )
@@ -291,19 +297,21 @@ def _read_raw(inputs: Inputs) -> tuple[pd.DataFrame, dict[str, str]]:
     return raw.drop(columns=list(absent), errors="ignore"), absent
 
 
-def _unknown_terms(raw: pd.DataFrame) -> pd.DataFrame:
+def _unknown_terms(raw: pd.DataFrame, is_public: bool) -> pd.DataFrame:
     unknown: dict[tuple[str, str], Callable[[str], bool]] = {
         ("label", "significance"): lambda text: labels.classify(text) == "unknown_term",
         ("review status", "review_status"): lambda text: labels.stars(text) is None,
         ("consequence", "consequence"): lambda text: consequence_effect(text) == UNKNOWN_EFFECT,
     }
+    panel = raw[raw["curated"]] if "curated" in raw else raw[:0]
     rows = [
-        (field, text, count)
+        (field, text, count, is_public and not (panel[column] == text).any())
         for (field, column), is_unknown in unknown.items()
         for text, count in raw[column].value_counts().items()
         if is_unknown(str(text))
     ]
-    return pd.DataFrame(rows, columns=["field", "value", "records"]).astype({"field": "str", "records": int})
+    types = {"field": "str", "value": "str", "records": "int64", "public": "bool"}
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
 
 
 def _join_scores(selection: Selection, inputs: Inputs) -> None:

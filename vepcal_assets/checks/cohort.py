@@ -1,6 +1,7 @@
 """Whether the data that came in is fresh, understood and whole."""
 
 import datetime
+import json
 from collections.abc import Callable
 
 import pandas as pd
@@ -9,7 +10,10 @@ from vepcal_assets.checks.check import Verdict, counted, listed
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.sources.raw import Manifest
 
-MAX_DROP = 0.2
+
+def quoted(text: str, *, public: bool) -> str:
+    """Text for a message. Alerts blank what `repr` quotes, so public words get other quotes."""
+    return json.dumps(text[:100], ensure_ascii=False) if public else repr(text)
 
 
 def clinvar_is_recent(manifest: Manifest, today: datetime.date, *, max_age_days: int) -> Verdict:
@@ -26,6 +30,28 @@ def clinvar_is_recent(manifest: Manifest, today: datetime.date, *, max_age_days:
     return Verdict(age <= max_age_days, summary, age, required)
 
 
+def download_is_known_whole(manifest: Manifest) -> Verdict:
+    """The service showed that its whole index answered, so the download lacks nothing.
+
+    Variants may be missing with no sign of it. Use a server that allows `raw=true`, or the `clinvar` source.
+    """
+    found = f"the download of {manifest.records:,} variants"
+    if not manifest.known_whole:
+        because = f"the service does not say whether all of its shards answered, so {found} may be short"
+        return Verdict.not_assessed(because, "all shards")
+    return Verdict(True, f"Every shard was counted for {found}.", "all shards", "all shards")
+
+
+def _commonest(unknown_terms: pd.DataFrame) -> str:
+    ordered = unknown_terms.sort_values("records", ascending=False, kind="stable")
+    terms = (
+        f"the {term['field']} {quoted(term['value'], public=term['public'])} on "
+        f"{counted(term['records'], 'record')}"
+        for term in ordered.to_dict("records")
+    )
+    return listed(terms, most=3)
+
+
 def terms_are_known(unknown_terms: pd.DataFrame) -> Verdict:
     """Every label, review status and consequence is one that vepcal knows.
 
@@ -33,8 +59,8 @@ def terms_are_known(unknown_terms: pd.DataFrame) -> Verdict:
     Correct the listed values, or upgrade vepcal.
     """
     count = counted(len(unknown_terms), "unknown or truncated value")
-    summary = f"The source has {count}{listed(map(repr, unknown_terms['value']), most=3)}."
-    return Verdict.of_rows(unknown_terms, summary)
+    summary = f"The source has {count}{_commonest(unknown_terms)}."
+    return Verdict.of_rows(unknown_terms.drop(columns="public"), summary)
 
 
 def few_labels_are_unknown(
@@ -42,17 +68,17 @@ def few_labels_are_unknown(
 ) -> Verdict:
     """Unknown labels, whose records are left out, are too few to bias the cohort.
 
-    Correct the labels, or name the right column.
+    Correct the labels, or name the right column. If the term is ClinVar's own, upgrade vepcal.
     """
     unknown = unknown_terms[unknown_terms["field"] == "label"]
     share = unknown["records"].sum() / max(manifest.records, 1)
     passed = bool(share <= max_unknown_share)
     summary = f"{share:.1%} of the labels in {manifest.origin} are unknown"
     if not passed:
-        summary += f", such as {unknown['value'].iloc[0]!r}; use ClinVar's terms, P/LP/B/LB or 0/1"
-    return Verdict(
-        passed, f"{summary}.", share, f"at most {max_unknown_share:g}", unknown[: 0 if passed else None]
-    )
+        summary += _commonest(unknown)
+        summary += "" if manifest.is_public else "; use ClinVar's terms, P/LP/B/LB or 0/1"
+    offending = unknown.drop(columns="public")[: 0 if passed else None]
+    return Verdict(passed, f"{summary}.", share, f"at most {max_unknown_share:g}", offending)
 
 
 def few_repeats_disagree(funnel: pd.DataFrame, told_apart_by: str) -> Verdict:
@@ -85,46 +111,6 @@ def curated_variants_are_used(curated: dict[str, int]) -> Verdict:
     rows, kept, scored = curated["rows"], curated["kept"], curated["scored"]
     summary = f"Of {rows:,} curated rows, {kept:,} are in the cohort and {scored:,} of those have a score."
     return Verdict(scored > kept / 2, summary, scored, f"above {kept / 2:g}")
-
-
-def _steep(shrinkage: pd.DataFrame) -> pd.DataFrame:
-    steep = shrinkage["fall"] > MAX_DROP + 1e-12  # 1 - 80/100 must not count as more than 20%
-    return shrinkage.loc[steep, ["measure", "before", "now", "fall"]]
-
-
-def no_sudden_drop(shrinkage: pd.DataFrame, *, accepted: str | None) -> Verdict:
-    """Neither the cohort nor a predictor's coverage fell by over 20% since the last release.
-
-    The input may be cut short or filtered. Find the cause; if the fall is right, accept it as the message
-    shows.
-    """
-    guarded, required = shrinkage[shrinkage["blocks"]], f"at most {MAX_DROP:g}"
-    if guarded.empty:
-        return Verdict(
-            True, "No earlier release has this source and these settings.", "no comparison", required
-        )
-    worst = guarded.iloc[int(guarded["fall"].argmax())]
-    steep, previous_release = _steep(guarded), worst["since"]
-    if steep.empty:
-        summary = f"Nothing fell by more than {MAX_DROP:.0%} since release {previous_release}."
-    elif accepted == previous_release:
-        summary = f"The {worst['measure']} fell by {worst['fall']:.0%}, which the settings accept."
-    else:
-        summary = (
-            f"The {worst['measure']} fell by {worst['fall']:.0%} since the last release; if that is right, "
-            f'put accept_drop_from = "{previous_release}" under [history] in the settings and run again.'
-        )
-    return Verdict(steep.empty or accepted == previous_release, summary, worst["fall"], required, steep)
-
-
-def nothing_else_shrank(shrinkage: pd.DataFrame) -> Verdict:
-    """Neither class fell by over 20%, nor did anything with a change of input file.
-
-    The new input may be cut short or filtered. Check that it is whole.
-    """
-    steep = _steep(shrinkage[~shrinkage["blocks"]])
-    fallen = " and ".join(steep["measure"]) or "nothing else"
-    return Verdict.of_rows(steep, f"Since the last release, {fallen} fell by more than {MAX_DROP:.0%}.")
 
 
 def training_list_matches(in_training_list: int) -> Verdict:

@@ -33,16 +33,22 @@ class Version(Frozen):
 
 
 def download_once(
-    target: Path, store: Store, fetch: Callable[[Path], object], check: Callable[[Path], object]
+    target: Path,
+    store: Store,
+    fetch: Callable[[Path], object],
+    check: Callable[[Path], object],
+    *,
+    is_outdated: Callable[[Path], bool] = lambda _: False,
 ) -> Path:
     """The cached file. If there is none, `fetch` writes or completes a draft, and `check` may refuse it.
 
-    The draft has the file's own name, so messages about it make sense.
+    An outdated file stays until its successor has passed. The draft has the file's own name, so messages
+    about it make sense.
     """
     name = target.relative_to(store.root).as_posix()
     draft = store.root / "partial" / fingerprint(name) / target.name
     with store.lock(f"download of {name}"):
-        if target.exists():
+        if target.exists() and not is_outdated(target):
             return target
         draft.parent.mkdir(parents=True, exist_ok=True)
         fetch(draft)

@@ -1,6 +1,9 @@
 """What every source yields, so that nothing downstream asks which one ran."""
 
+import calendar
 import datetime
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +33,20 @@ RAW_COLUMNS = {
 RAW_SCHEMA = pa.schema({name: column.type for name, column in RAW_COLUMNS.items()})
 # Quicker to write and to read as codes than as text.
 FEW_VALUES = ["chrom", "ref", "alt", "gene", "consequence", "significance", "review_status"]
+PUBLIC_SOURCES = ("clinvar", "myvariant")
+
+
+def clinvar_date_in(version: str) -> datetime.date | None:
+    """The last date in a version. A month counts as its last day, so a copy never seems older than it is.
+
+    >>> clinvar_date_in("2025-05"), clinvar_date_in("2020-08-03, 2020-08-10")
+    (datetime.date(2025, 5, 31), datetime.date(2020, 8, 10))
+    """
+    if found := re.fullmatch(r"(\d{4})-?(\d\d)(?:-?(\d\d))?", version.rpartition(", ")[2]):
+        year, month = int(found[1]), int(found[2])
+        with suppress(ValueError):
+            return datetime.date(year, month, int(found[3] or calendar.monthrange(year, month)[1]))
+    return None
 
 
 def score_column(key: str) -> str:
@@ -63,7 +80,13 @@ class Manifest(Frozen):
     clinvar_date: datetime.date | None = None  # by the source's own metadata
     curated: bool = False  # a user's own selection, to which ClinGen's inclusion rules are not applied
     simulated: bool = False
+    known_whole: bool = True  # false for a download that may be short with no sign of it
     credit: str  # whose data it is, and on what terms
+
+    @property
+    def is_public(self) -> bool:
+        """Whether the records are ClinVar's, whose words may leave this machine, as a user's may not."""
+        return self.source in PUBLIC_SOURCES
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ STUDIED = "fractions_never_fall intervals_are_separated end_to_end_ratio_is_larg
 SHAPE = "sample_sizes_match! pathogenic_mean_is_more_damaging"
 # A check with an exclamation mark blocks the release.
 CHECKS = {
-    "clinvar_raw": "clinvar_is_recent",
+    "clinvar_raw": "clinvar_is_recent download_is_known_whole",
     "earlier_release": "earlier_release_is_whole",
     "missense_variants": "terms_are_known few_labels_are_unknown! few_repeats_disagree "
     "chosen_genes_are_found curated_variants_are_used "
-    "no_sudden_drop! nothing_else_shrank both_classes_present! "
+    "clinvar_is_not_older! no_sudden_drop! nothing_vanished! nothing_else_shrank both_classes_present! "
     "variants_unique! funnel_balances!",
     "alphamissense/calibration": f"training_list_matches {BINS} {STUDIED}",
     "revel/calibration": f"{BINS} {STUDIED}",

@@ -51,7 +51,7 @@ MANIFEST = Manifest(
     checksums={},
     credit="",
 )
-UNKNOWN = pd.DataFrame({"field": ["label"], "value": ["Probably_fine"], "records": [16]})
+UNKNOWN = pd.DataFrame({"field": ["label"], "value": ["Probably_fine"], "records": [16], "public": False})
 SOUND = {
     "predictor": REVEL,
     "scored": SCORED,
@@ -80,6 +80,13 @@ SOUND = {
             "blocks": True,
             "since": "2026-01-01-abc",
         }
+    ),
+    "vanished": pd.DataFrame(
+        {"part": ["cohort", "chromosome", "gene"], "name": ["", "17", "BRCA1"], "before": [1000, 100, 19]}
+        | {"vanished": [50, 50, 19], "blocks": True, "since": "2026-01-01-abc"}
+    ),
+    "clinvar_dates": pd.DataFrame(
+        {"before": [datetime.date(2026, 1, 1)], "now": datetime.date(2026, 1, 1), "since": "2026-01-01-abc"}
     ),
     "told_apart_by": "id",
     "curated": {"rows": 9, "kept": 6, "scored": 4},
@@ -128,6 +135,9 @@ FAULTS = {
     "chosen_genes_are_found": {"genes_not_found": ["BRAC1"]},
     "no_sudden_drop": {"shrinkage": edited(SOUND["shrinkage"], 0, fall=0.21)},
     "nothing_else_shrank": {"shrinkage": edited(SOUND["shrinkage"], 0, fall=0.21, blocks=False)},
+    "nothing_vanished": {"vanished": edited(SOUND["vanished"], 0, vanished=51)},
+    "clinvar_is_not_older": {"clinvar_dates": SOUND["clinvar_dates"].assign(now=datetime.date(2025, 12, 31))},
+    "download_is_known_whole": {"manifest": MANIFEST.model_copy(update={"known_whole": False})},
     "few_repeats_disagree": {"funnel": edited(SOUND["funnel"], 1, records=4)},
     "training_list_matches": {"in_training_list": 0},
     "coverage_is_high": {"shares_scored": {"pathogenic": 0.9, "benign": 0.01}},

@@ -45,7 +45,7 @@ def test_the_latest_release_is_downloaded_once(ncbi, load, capsys, assembly):
     ncbi.add_file(f"/vcf_{assembly}/clinvar_20260301_papu.vcf.gz", b"")
     ncbi.add_file(f"/vcf_{assembly}/clinvar_20260301.vcf.gz.tbi", b"")
     upstream = clinvar.probe(Source(kind="clinvar", url=ncbi.url, assembly=assembly))
-    assert ncbi.requests == [f"/vcf_{assembly}/"]
+    assert ncbi.requests == [f"/vcf_{assembly}/", f"{path}.md5"]
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(lambda _: load(assembly=assembly), range(2))
     assert first == second
@@ -167,6 +167,53 @@ def test_a_failing_default_address_says_how_to_fetch_by_hand(ncbi, tmp_path, mon
         index(tmp_path, "revel")
     with pytest.raises(ServiceError, match=r'by hand.*path = "..." under \[source\]'):
         clinvar.load_release(Source(kind="clinvar"), Store(tmp_path), cache_if_down=False)
+
+
+@pytest.mark.parametrize("fault", [403, 503, "corrupt"])
+def test_revel_comes_from_its_authors_under_the_same_checksum(ncbi, tmp_path, monkeypatch, fault):
+    for path in ("/zenodo/revel.csv", "/authors/revel.csv"):
+        ncbi.add_file(path, b"chr,hg19_pos,grch38_pos,ref,alt,aaref,aaalt,REVEL\n1,5,9,C,T,R,W,0.5\n")
+    zenodo, md5 = f"{ncbi.url}/zenodo/revel.csv", ncbi.files["/zenodo/revel.csv.md5"][:32].decode()
+    assert publishers.PUBLISHED["revel", "GRCh38"][0] in publishers.SECOND_ADDRESSES
+    monkeypatch.setitem(publishers.PUBLISHED, ("revel", "GRCh38"), (zenodo, md5))
+    monkeypatch.setattr(publishers, "SECOND_ADDRESSES", {zenodo: f"{ncbi.url}/authors/revel.csv"})
+    ncbi.faults = {"/zenodo/revel.csv": [fault] * 99, "/authors/revel.csv": ["corrupt"] * 3}
+    with pytest.raises(ServiceError, match=r"zenodo/.*authors/revel.csv arrived with the MD5.*by hand"):
+        index(tmp_path, "revel")
+    assert index(tmp_path, "revel").rows == 1
+
+    ncbi.requests.clear()
+    with pytest.raises(VepcalError, match="404"):
+        index(tmp_path, "revel", url=f"{ncbi.url}/mirror/revel.csv")
+    assert ncbi.requests == ["/mirror/revel.csv"]  # whoever names a mirror wants no other host asked
+
+
+@pytest.mark.parametrize("keys", [{}, {"release": "2026-01-04"}], ids=["latest", "dated"])
+def test_a_file_corrected_under_the_same_name_replaces_the_cached_one_once_it_is_whole(ncbi, load, keys):
+    ncbi.add_release("2026-01-04", RECORDS[:9])
+    load(**keys)
+    path = ncbi.add_release("2026-01-04", RECORDS)
+    ncbi.faults[path] = ["corrupt"] * 3
+    with pytest.raises(ServiceError, match="MD5"):
+        load(**keys)
+    ncbi.down = True
+    assert load(cache_if_down=True, **keys).manifest.records == 9
+    ncbi.down = False
+    assert load(**keys).manifest.records == 49
+
+
+def test_a_probe_sees_a_correction(ncbi, load):
+    ncbi.add_release("2026-01-04", RECORDS[:9])
+    first = load().manifest.upstream
+    ncbi.add_release("2026-01-04", RECORDS)
+    assert first != clinvar.probe(Source(kind="clinvar", url=ncbi.url)) == load().manifest.upstream
+
+
+def test_a_dated_release_outlasts_its_removal_upstream(ncbi, load):
+    ncbi.add_release("2026-01-04", RECORDS)
+    first = load(release="2026-01-04")
+    ncbi.files.clear()
+    assert load(release="2026-01-04") == first
 
 
 def test_a_query_chooses_the_score_file(ncbi, tmp_path):

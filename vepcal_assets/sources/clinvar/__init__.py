@@ -3,13 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vepcal_assets.config.addresses import query_digest
 from vepcal_assets.config.settings import Settings, Source
-from vepcal_assets.errors import ServiceError
+from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import http
-from vepcal_assets.sources.clinvar import ncbi
+from vepcal_assets.sources.clinvar import cache, ncbi
 from vepcal_assets.sources.clinvar.conversion import convert
-from vepcal_assets.sources.download import download_once
+from vepcal_assets.sources.download import download_once, md5_of
 from vepcal_assets.sources.raw import Snapshot
 from vepcal_assets.storage.store import Store
 
@@ -19,7 +18,10 @@ def load(settings: Settings, store: Store, *, cache_if_down: bool) -> Snapshot:
 
 
 def probe(source: Source) -> str:
-    return _release(source, brief=True).upstream
+    if named := _named(source):
+        return named.upstream(None)
+    release = ncbi.latest(source, brief=True)
+    return release.upstream(ncbi.offer(release, source, brief=True).md5)
 
 
 def load_release(source: Source, store: Store, *, cache_if_down: bool) -> Snapshot:
@@ -32,41 +34,45 @@ def load_release(source: Source, store: Store, *, cache_if_down: bool) -> Snapsh
     )
     try:
         with http.remedy(None if source.url else by_hand):
-            return _downloaded(_release(source), source, store)
+            return _downloaded(source, store)
     except ServiceError as error:
-        cached = _newest_cached(source, store)
+        cached = cache.newest(source, store)
         # A release that was asked for by date has no substitute.
         if not cache_if_down or source.release or not cached:
             raise
         notice = f"{error} Using ClinVar of {cached.date}, the newest download in the cache."
-        return replace(_downloaded(cached, source, store), notice=notice)
+        md5 = md5_of(cache.path_of(cached, source, store))
+        return replace(_converted(cached, md5, source, store), notice=notice)
 
 
-def _release(source: Source, *, brief: bool = False) -> ncbi.Release:
-    if source.release:
-        return ncbi.Release(source.release, source.assembly or ncbi.DEFAULT_ASSEMBLY)
-    return ncbi.latest(source, brief=brief)
+def _downloaded(source: Source, store: Store) -> Snapshot:
+    """The release as upstream has it now, which may have corrected it under the same name."""
+    release = _named(source) or ncbi.latest(source)
+    path = cache.path_of(release, source, store)
+    # A date in the settings works offline, and after NCBI has dropped that release.
+    can_do_without = bool(source.release) and path.exists()
+    try:
+        offered = ncbi.offer(release, source, brief=can_do_without)
+    except VepcalError:
+        if not can_do_without:
+            raise
+        return _converted(release, None, source, store)
 
-
-def _downloads(source: Source, store: Store) -> Path:
-    """Mirrors share a folder, as a dated file is the same on all. A query may choose other files."""
-    assembly, query = source.assembly or ncbi.DEFAULT_ASSEMBLY, query_digest(source.url or "")
-    return store.cache / "clinvar" / (f"{assembly}-{query}" if query else assembly)
-
-
-def _newest_cached(source: Source, store: Store) -> ncbi.Release | None:
-    names = " ".join(path.name for path in _downloads(source, store).glob("*/*"))
-    return max(ncbi.releases_in(names, source), default=None)
-
-
-def _downloaded(release: ncbi.Release, source: Source, store: Store) -> Snapshot:
     def fetch(draft: Path) -> None:
-        copies = store.cache.glob(f"clinvar/{release.assembly}*/{release.date}/{release.name}")
-        ncbi.fetch(release, source, draft, copies)
+        ncbi.fetch(release, source, offered, draft, cache.copies_of(release, store))
 
     def check(draft: Path) -> None:
         convert([draft], release.assembly, store)  # a right checksum does not show that it has records
 
-    path = download_once(_downloads(source, store) / str(release.date) / release.name, store, fetch, check)
-    snapshot = convert([path], release.assembly, store)
-    return replace(snapshot, manifest=snapshot.manifest.model_copy(update={"upstream": release.upstream}))
+    download_once(path, store, fetch, check, is_outdated=lambda cached: md5_of(cached) != offered.md5)
+    return _converted(release, None if source.release else offered.md5, source, store)
+
+
+def _named(source: Source) -> ncbi.Release | None:
+    return ncbi.Release(source.release, source.assembly or ncbi.DEFAULT_ASSEMBLY) if source.release else None
+
+
+def _converted(release: ncbi.Release, md5: str | None, source: Source, store: Store) -> Snapshot:
+    snapshot = convert([cache.path_of(release, source, store)], release.assembly, store)
+    manifest = snapshot.manifest.model_copy(update={"upstream": release.upstream(md5)})
+    return replace(snapshot, manifest=manifest)

@@ -13,7 +13,7 @@ def probe(source: Source) -> str:
     service = Service(source)
 
     def ask() -> str:
-        return upstream_name(service.build(patient=False), service.count(patient=False))
+        return upstream_name(service.build(patient=False), service.count(patient=False).total)
 
     return http.within(http.PROBE_TIME, service.address, ask)
 

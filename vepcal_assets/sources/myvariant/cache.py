@@ -17,6 +17,7 @@ CREDIT = (
     "Labels from ClinVar (NCBI), scores from dbNSFP's academic branch and frequencies from gnomAD, served by "
     "MyVariant.info. Several of the scores are for non-commercial use only."
 )
+_WHOLE = "whole.json"  # written once a count by every shard has matched the download
 
 
 class Cache:
@@ -43,11 +44,13 @@ class Cache:
         build = self.service.build(patient=patient)
         request = {"versions": build.versions, "query": QUERY, "fields": self.service.fields}
         folder = self.home / fingerprint(request)
-        total = self.service.count(patient=patient)
+        total, known_whole = self.service.count(patient=patient)
         if folder.exists():
             self._discard_unless_whole(folder, total)
         if not folder.exists():
             self._download(build, request, total).rename(folder)
+        if known_whole and not (folder / _WHOLE).exists():
+            self.store.write_json(folder / _WHOLE, {"total": total})
         if self.latest() != folder:
             self.store.write_json(self.home / "latest.json", {"folder": folder.name})
         return folder
@@ -73,6 +76,7 @@ class Cache:
                 versions=build.versions,
                 upstream=upstream_name(build, about["total"]),
                 clinvar_date=build.clinvar_date,
+                known_whole=(folder / _WHOLE).exists(),
                 credit=CREDIT,
             ),
         )

@@ -1,12 +1,11 @@
 """The three requests that vepcal makes of MyVariant.info: metadata, a count and a scroll."""
 
-import calendar
 import datetime
 import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import requests
@@ -18,6 +17,7 @@ from vepcal_assets.config.settings import Source
 from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import http
 from vepcal_assets.sources.myvariant.documents import fields
+from vepcal_assets.sources.raw import clinvar_date_in
 from vepcal_assets.storage.store import Json
 
 DEFAULT_URL = "https://myvariant.info/v1"
@@ -36,16 +36,12 @@ class Build(Frozen):
 
     @property
     def clinvar_date(self) -> datetime.date | None:
-        """A month counts as its last day, so the copy is never taken for older than it is.
+        return clinvar_date_in(self.versions.get("ClinVar", ""))
 
-        >>> Build(versions={"ClinVar": "2025-05"}).clinvar_date
-        datetime.date(2025, 5, 31)
-        """
-        if found := re.fullmatch(r"(\d{4})-?(\d\d)(?:-?(\d\d))?", self.versions.get("ClinVar", "")):
-            year, month = int(found[1]), int(found[2])
-            with suppress(ValueError):
-                return datetime.date(year, month, int(found[3] or calendar.monthrange(year, month)[1]))
-        return None
+
+class Count(NamedTuple):
+    total: int
+    known_whole: bool  # the service said that every shard answered
 
 
 def upstream_name(build: Build, total: int) -> str:
@@ -72,7 +68,7 @@ class Service:
                     versions[name] = str(version)
         return Build(versions=versions)
 
-    def count(self, *, patient: bool = True) -> int:
+    def count(self, *, patient: bool = True) -> Count:
         """With part of its index away, the service shortens counts and pages alike. Only `raw` shows it."""
         query = {"q": QUERY, "size": "0"}
         try:
@@ -80,14 +76,14 @@ class Service:
         except http.RefusedError:
             answer = self._ask("query", query, patient)
         if "_shards" not in answer:
-            return int(self._part(answer, "total", int))
+            return Count(self._part(answer, "total", int), known_whole=False)
         answered, shards = (self._part(answer["_shards"], key, int) for key in ("successful", "total"))
         if answered < shards or answer.get("timed_out"):  # "failed" stays 0 for a shard that is away
             raise ServiceError(
                 f"{self.address} searched only part of its index ({answered} of {shards} shards answered"
                 f"{', and it ran out of time' if answer.get('timed_out') else ''}). Run again later."
             )
-        return int(self._part(answer.get("hits"), "total", int))
+        return Count(self._part(answer.get("hits"), "total", int), known_whole=True)
 
     def scroll(self, chromosome: str) -> Iterator[list[Json]]:
         """Pages that hold each of a chromosome's documents once, or else end in an error.
