@@ -12,8 +12,10 @@ from vepcal_assets.assets.variants import VARIANTS
 from vepcal_assets.cohort.funnel import by_value
 from vepcal_assets.cohort.labels import classify
 from vepcal_assets.files.keys import ALLELE, allele_names
+from vepcal_assets.release.gene_changes import gene_moves, gene_notices, gene_tables
 from vepcal_assets.release.notices import notices
-from vepcal_assets.release.result import Changes, Move, PredictorResult, Result, SettingChange
+from vepcal_assets.release.report.judged import offers_gene_thresholds
+from vepcal_assets.release.result import Changes, Move, NoticeKind, PredictorResult, Result, SettingChange
 from vepcal_assets.storage.releases import newest_first
 from vepcal_assets.storage.staging import read_parquet
 from vepcal_assets.storage.store import Json
@@ -48,14 +50,23 @@ def changes(result: Result, outputs: Outputs) -> tuple[Changes | None, pd.DataFr
     sections = {change.setting.partition(".")[0] for change in values}
     if then["predictors"].keys() != now["predictors"].keys():
         sections.add("predictors")
+    by_gene = {
+        name: gene_moves(*gene_tables(release, outputs, name))
+        for name in shared
+        if offers_gene_thresholds(last.predictors[name]) and offers_gene_thresholds(result.predictors[name])
+    }
+    noticed = notices(last, result, rescored)
+    for name, levels in by_gene.items():
+        noticed += gene_notices(result.predictors[name].predictor.title, levels)
     found = Changes.of(
         since=release.id,
         since_simulated=last.release.simulated,
         vepcal_version=last.release.vepcal_version,
-        notices=notices(last, result, rescored),
+        notices=sorted(noticed, key=lambda notice: list(NoticeKind).index(notice.kind)),
         settings=[name for name in now if name in sections],
         setting_values=values,
         predictors={name: _movement(last.predictors[name], result.predictors[name]) for name in shared},
+        gene_thresholds={name: levels for name, levels in by_gene.items() if levels},
         not_assessed=not_assessed,
         **counts,
     )
