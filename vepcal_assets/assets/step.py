@@ -13,7 +13,7 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.storage import staging
 from vepcal_assets.storage.models import Columns, Model
 from vepcal_assets.storage.staging import Output, Staged
-from vepcal_assets.storage.store import Store, code_version, fingerprint, library_versions
+from vepcal_assets.storage.store import Store, fingerprint, library_versions, step_code_version
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ class Step:
 
     @cached_property
     def version(self) -> str:
-        """Changes with the code, and with any declared setting."""
-        return fingerprint(self.key, code_version(), library_versions(), declared_values(self.settings))
+        """Changes with the code that steps can use, and with any declared setting."""
+        return fingerprint(self.key, step_code_version(), library_versions(), declared_values(self.settings))
 
     @cached_property
     def files(self) -> tuple[Path, ...]:

@@ -22,6 +22,9 @@ from vepcal_assets.errors import VepcalError
 FORMAT = 1
 Json = dict[str, Any]
 
+# The layers of setup.cfg above `assets`, which no step can import.
+ABOVE_THE_STEPS = ("cli", "commands", "definitions", "pipeline", "grading", "thresholds", "release")
+
 _SLOW_TO_HASH = 100_000_000  # bytes
 
 
@@ -51,9 +54,22 @@ def fingerprint(*parts: Any) -> str:
 @cache
 def code_version() -> str:
     """The version with a digest of the code, since installs from git change without a new number."""
-    package = Path(__file__).parents[1]
-    sources = sorted(p for p in package.rglob("*.*") if p.suffix in {".py", ".toml", ".html", ".css", ".js"})
-    return f"{__version__}+{hashlib.sha256(b''.join(p.read_bytes() for p in sources)).hexdigest()[:8]}"
+    return _version_of_code(leaving_out=())
+
+
+@cache
+def step_code_version() -> str:
+    """Like `code_version`, for only the code that a step can depend on."""
+    return _version_of_code(leaving_out=ABOVE_THE_STEPS)
+
+
+def _version_of_code(leaving_out: Sequence[str]) -> str:
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted(package.rglob("*.*")):
+        layer = path.relative_to(package).parts[0].removesuffix(".py")
+        if path.suffix in {".py", ".toml", ".html", ".css", ".js"} and layer not in leaving_out:
+            digest.update(path.read_bytes())
+    return f"{__version__}+{digest.hexdigest()[:8]}"
 
 
 @cache
