@@ -3,3 +3,6 @@ telemetry:
   enabled: false
 nux:
   enabled: false
+run_monitoring:
+  enabled: true
+  max_runtime_seconds: 21600

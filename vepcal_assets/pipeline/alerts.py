@@ -6,8 +6,12 @@ from dataclasses import asdict, replace
 
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import VepcalError, without_cells
+from vepcal_assets.pipeline.announcement import news, report_url, where_to_look
 from vepcal_assets.pipeline.outcome import FailedCheck, Outcome
 from vepcal_assets.pipeline.webhook import Alert, post
+from vepcal_assets.release.publishing import Publication
+from vepcal_assets.release.result import Result
+from vepcal_assets.storage.releases import Release
 from vepcal_assets.storage.store import Store, read_json
 
 _MOST_PER_CHECK = 3  # assets that the text names
@@ -19,13 +23,25 @@ def webhook_of(settings: Settings) -> str | None:
     return os.environ.get("VEPCAL_WEBHOOK") or (secret.get_secret_value() if secret else None)
 
 
-def alert_of(settings: Settings, outcome: Outcome, run_id: str | None) -> Alert | None:
-    """None if nothing went wrong."""
-    if not (outcome.errors or outcome.failed_checks):
+def alert_of(
+    settings: Settings,
+    outcome: Outcome,
+    run_id: str | None,
+    *,
+    unattended: bool = False,
+    is_retry: bool = False,
+) -> Alert | None:
+    """A run's one message. None if nothing went wrong, nothing was put right and the release is the same."""
+    release = outcome.release if outcome.release_outcome != Publication.UNCHANGED else None
+    if not (outcome.errors or outcome.failed_checks or release or is_retry):
         return None
     errors = [fault.for_alerts for fault in outcome.errors]
     checks = [replace(check, description=without_cells(check.description)) for check in outcome.failed_checks]
-    title = "The vepcal run failed." if errors else "The vepcal run finished with failed checks."
+    if errors:
+        title = "The vepcal run failed." + (" It is tried again each day." if unattended else "")
+    else:
+        title = "The vepcal run finished with failed checks." if checks else "The vepcal run finished."
+        title += " It makes up for the one that failed." if is_retry else ""
     if outcome.release:
         title += f" Release {outcome.release}: {outcome.release_outcome}."
     if settings.source.kind == "demo":
@@ -36,13 +52,23 @@ def alert_of(settings: Settings, outcome: Outcome, run_id: str | None) -> Alert 
             title,
             *errors,
             *blocking_advice,
+            *(where_to_look(settings, release) if release else ()),
+            *(_news(settings, release) if release and outcome.release_outcome == Publication.NEW else ()),
             *_warnings([check for check in checks if not check.blocking]),
         ],
         run_id=run_id,
         release=outcome.release,
+        report=report_url(settings, outcome.release) if outcome.release else None,
         errors=errors,
         failed_checks=[asdict(check) | {"blocking": check.blocking} for check in checks],
     )
+
+
+def _news(settings: Settings, release: str) -> list[str]:
+    try:
+        return list(news(Release(Store(settings.data_dir), release).result(Result)))
+    except VepcalError as error:  # the release was damaged before the sensor's tick
+        return [error.for_alerts]
 
 
 def _warnings(checks: Sequence[FailedCheck]) -> Iterator[str]:

@@ -7,9 +7,12 @@ import dagster as dg
 from vepcal_assets.assets.plan import plan
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import SettingsError
-from vepcal_assets.pipeline.assets import release_asset, step_asset
+from vepcal_assets.pipeline.assets import batch_assets, release_asset
+from vepcal_assets.pipeline.batches import batches
+from vepcal_assets.pipeline.ending import ENDING, ending
 from vepcal_assets.pipeline.schedule import refresh_schedule
 from vepcal_assets.pipeline.sensors import sensors
+from vepcal_assets.pipeline.tables import TABLES, StagedTables
 
 JOB = "vepcal_refresh"
 
@@ -20,12 +23,13 @@ def build_definitions(settings: Settings, config: Path | None = None) -> dg.Defi
     job = dg.define_asset_job(JOB, description="Refreshes every asset, checks it and publishes a release.")
     return dg.Definitions(
         assets=[
-            *(step_asset(step, settings, steps) for step in steps),
+            *(batch_assets(name, batch, settings, steps) for name, batch in batches(settings, steps).items()),
             release_asset(settings, steps),
         ],
+        resources={TABLES: StagedTables(settings, steps), ENDING: ending},
         jobs=[job],
         schedules=[refresh_schedule(JOB, settings, config)],
-        sensors=sensors(settings, config),
+        sensors=sensors(JOB, settings, config),
         executor=_executor(settings),
     )
 

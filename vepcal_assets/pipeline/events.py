@@ -1,6 +1,6 @@
 """Reads how a run went from its Dagster events."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import dagster as dg
@@ -11,24 +11,47 @@ from vepcal_assets.pipeline.metadata import plain_text
 from vepcal_assets.pipeline.outcome import FailedCheck, Fault, Outcome
 from vepcal_assets.release.publishing import RELEASE
 
-_FOR_ALERTS = "for alerts"
+_FOR_ALERTS, _BLOCKED = "for alerts", "blocking checks that failed"
+_KINDS = dg.DagsterEventType
+_ABOUT_THE_OUTCOME = {
+    _KINDS.ASSET_CHECK_EVALUATION,
+    _KINDS.STEP_FAILURE,
+    _KINDS.ENGINE_EVENT,
+    _KINDS.RUN_CANCELING,
+    _KINDS.RUN_CANCELED,
+    _KINDS.RUN_FAILURE,
+}
+_OUT_OF_TIME = (
+    "The run did not end within the time that run_monitoring allows in dagster.yaml. Most likely it was "
+    "killed, as by a restart of the machine or for lack of memory."
+)
 
 
-def failure(fault: Fault, *, retry: bool) -> dg.Failure:
-    """What a step raises, so that `outcome_of` finds the fault again."""
-    shown = {} if fault.for_alerts == fault.text else {_FOR_ALERTS: fault.for_alerts}
-    return dg.Failure(fault.text, shown, allow_retries=retry)
+def failure(faults: Sequence[Fault], *, retry: bool) -> dg.Failure:
+    """What a step raises, so that `outcome_of` finds the faults again."""
+    text = "\n".join(dict.fromkeys(fault.text for fault in faults))
+    for_alerts = "\n".join(dict.fromkeys(fault.for_alerts for fault in faults))
+    return dg.Failure(text, {} if for_alerts == text else {_FOR_ALERTS: for_alerts}, allow_retries=retry)
 
 
-def stored_events(instance: dg.DagsterInstance, run_id: str) -> list[dg.DagsterEvent]:
-    return [entry.dagster_event for entry in instance.all_logs(run_id) if entry.dagster_event]
+def blocked(sentences: Sequence[str]) -> dg.Failure:
+    """What a step raises for its blocking checks, since Dagster's own error gives only their names."""
+    return dg.Failure("\n".join(sentences), {_BLOCKED: len(sentences)}, allow_retries=False)
+
+
+def stored_outcome(instance: dg.DagsterInstance, run_id: str) -> Outcome:
+    """Of the materializations it holds only the release's, since their figures are slow to read."""
+    entries = list(instance.all_logs(run_id, of_type=_ABOUT_THE_OUTCOME))
+    recent = instance.fetch_materializations(dg.AssetKey(RELEASE), limit=10).records
+    entries += [record.event_log_entry for record in recent if record.run_id == run_id]
+    return outcome_of(entry.dagster_event for entry in entries if entry.dagster_event)
 
 
 def outcome_of(events: Iterable[dg.DagsterEvent]) -> Outcome:
-    outcome, kinds = Outcome(), dg.DagsterEventType
+    outcome, out_of_time = Outcome(), False
     for event in events:
         data: Any = event.event_specific_data
-        if event.event_type == kinds.ASSET_MATERIALIZATION:
+        if event.event_type == _KINDS.ASSET_MATERIALIZATION:
             key, shown = data.materialization.asset_key.to_user_string(), data.materialization.metadata
             outcome.materialized.append(key)
             if "notice" in shown:
@@ -36,29 +59,37 @@ def outcome_of(events: Iterable[dg.DagsterEvent]) -> Outcome:
             if key == RELEASE:
                 outcome.release, outcome.release_outcome = shown["id"].value, shown["outcome"].value
                 outcome.release_warnings = shown["failed checks"].value
-        elif event.event_type == kinds.ASSET_CHECK_EVALUATION:
+        elif event.event_type == _KINDS.ASSET_CHECK_EVALUATION:
             outcome.checks += 1
             if not data.passed:
                 outcome.failed_checks.append(check := _failed_check(data))
                 if check.blocking:
                     text = f"{check.asset} fails the check {check.name}. {check.description}"
                     outcome.errors.append(Fault(text, without_cells(text)))
-        elif event.event_type == kinds.STEP_FAILURE and data.error.cls_name != "DagsterAssetCheckFailedError":
-            outcome.errors.append(_step_fault(data))
-        elif event.event_type == kinds.ENGINE_EVENT and data.error:
+        elif event.event_type == _KINDS.STEP_FAILURE:
+            if not (data.user_failure_data and _BLOCKED in data.user_failure_data.metadata):
+                outcome.errors.append(_step_fault(data))
+        elif event.event_type == _KINDS.ENGINE_EVENT and data.error:
             outcome.errors.append(_dagster_fault(data.error))
-        elif event.event_type in (kinds.RUN_FAILURE, kinds.RUN_CANCELED) and not outcome.errors:
+        elif event.event_type == _KINDS.RUN_CANCELING:
+            out_of_time |= "maximum runtime" in (event.message or "")
+        elif event.event_type in (_KINDS.RUN_FAILURE, _KINDS.RUN_CANCELED) and not outcome.errors:
             text, error = event.message or "The run failed.", getattr(data, "error", None)
             outcome.errors.append(_dagster_fault(error) if error else Fault(text, without_cells(text)))
+    if out_of_time:  # the other errors come from Dagster's attempt to stop it
+        outcome.errors = [Fault(_OUT_OF_TIME, _OUT_OF_TIME)]
     outcome.errors = list(dict.fromkeys(outcome.errors))  # several steps can meet one fault
     outcome.failed_checks.sort(key=lambda check: list(Kind).index(check.kind))
     return outcome
 
 
 def _failed_check(evaluation: Any) -> FailedCheck:
+    asset, name = evaluation.asset_key.to_user_string(), evaluation.check_name
+    if "what it means" not in evaluation.metadata:  # a check on a team's own asset
+        return FailedCheck(asset, name, Kind.FINDING, "It failed.", "See the asset's page in Dagster.")
     return FailedCheck(
-        evaluation.asset_key.to_user_string(),
-        evaluation.check_name,
+        asset,
+        name,
         Kind(evaluation.metadata["kind"].value),
         plain_text(evaluation.description),
         evaluation.metadata["what it means"].value,

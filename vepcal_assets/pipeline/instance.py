@@ -1,5 +1,6 @@
 """Where Dagster keeps the history that `vepcal run` and `vepcal ui` share."""
 
+import datetime
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -12,12 +13,20 @@ from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.storage.store import Store
 
-DAGSTER_YAML = """\
+LONGEST_RUN = datetime.timedelta(hours=6)  # with a first download on a slow line, and every retry
+_QUIET = """\
 telemetry:
   enabled: false
 nux:
   enabled: false
 """
+# Dagster's default launcher cannot ask whether a run is alive, so only a time limit finds a killed one.
+_MONITORING = f"""\
+run_monitoring:
+  enabled: true
+  max_runtime_seconds: {LONGEST_RUN.total_seconds():.0f}
+"""
+DAGSTER_YAML = _QUIET + _MONITORING
 # As Dagster's manual spells it. Capturing output would take the terminal from the progress bars.
 _NO_CAPTURE = {
     "compute_logs": {
@@ -47,6 +56,9 @@ def dagster_home(settings: Settings) -> Path:
                 (draft / "dagster.yaml").write_text(DAGSTER_YAML, "utf-8")
                 with dg.DagsterInstance.from_config(str(draft)) as instance:
                     _ = instance.run_storage, instance.event_log_storage, instance.schedule_storage
+        elif (file := home / "dagster.yaml").exists() and file.read_text("utf-8") == _QUIET:
+            with store.atomically(file) as draft:  # as an earlier vepcal wrote it, and nobody has edited it
+                draft.write_text(DAGSTER_YAML, "utf-8")
     return home
 
 

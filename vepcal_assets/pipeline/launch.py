@@ -40,7 +40,8 @@ def launch(
         outcome = Outcome(errors=[Fault.of(error)])
     # Sensors see only the runs that the UI or the daemon launched.
     earlier = alerts.send_kept(settings)
-    latest = alerts.send(settings, alerts.alert_of(settings, outcome, run_id), tries=TRIES_OF_A_COMMAND)
+    alert = alerts.alert_of(settings, outcome, run_id) if alerts.webhook_of(settings) else None
+    latest = alerts.send(settings, alert, tries=TRIES_OF_A_COMMAND)
     if fault := latest or earlier:
         outcome.notices.append(fault)
     return outcome

@@ -9,6 +9,7 @@ import dagster as dg
 from vepcal_assets.assets.plan import plan
 from vepcal_assets.config.settings import Settings, load_settings
 from vepcal_assets.errors import SettingsError
+from vepcal_assets.pipeline.batches import batches
 from vepcal_assets.pipeline.build import build_definitions
 from vepcal_assets.pipeline.webhook import report_bad_settings_once
 from vepcal_assets.storage.store import fingerprint
@@ -40,7 +41,8 @@ def _graph(settings: Settings) -> str:
     """What Dagster's plan of a run depends on. Other edits take effect without a reload."""
     return fingerprint(
         [
-            (step.key, step.upstream, [(check.name, check.blocking) for check in step.checks])
-            for step in plan(settings)
+            (op, step.key, step.upstream, [(check.name, check.blocking) for check in step.checks])
+            for op, batch in batches(settings, plan(settings)).items()
+            for step in batch
         ]
     )

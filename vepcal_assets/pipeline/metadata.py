@@ -9,7 +9,9 @@ import pyarrow.parquet as pq
 
 from vepcal_assets.assets.step import Step
 from vepcal_assets.checks.check import Check, Verdict
+from vepcal_assets.config.declared import declared_values
 from vepcal_assets.config.settings import Settings
+from vepcal_assets.pipeline.announcement import report_url
 from vepcal_assets.release.publishing import OFFENDING_ROWS
 from vepcal_assets.release.report import words
 from vepcal_assets.release.result import PredictorResult, Result
@@ -40,7 +42,10 @@ def _rounded(value: Any, digits: int = 5) -> Any:
     if isinstance(value, float) and abs(value) == float("inf"):
         return "unbounded"
     value = strict_json(value)
-    return float(f"{value:.{digits}g}") if isinstance(value, float) else value
+    if not isinstance(value, float):
+        return value
+    # Digits before the point are kept, as a count may come as a float.
+    return float(round(value) if abs(value) >= 10**digits else f"{value:.{digits}g}")
 
 
 def _cell(column: str, value: Any) -> Any:
@@ -57,7 +62,7 @@ def _figure(svg: bytes) -> dg.MarkdownMetadataValue:
     return dg.MetadataValue.md(f"![figure]({words.data_uri(svg)})")
 
 
-def of_settings(values: Json) -> Metadata:
+def _settings(values: Json) -> Metadata:
     return {"settings": dg.MetadataValue.json(strict_json(values))}
 
 
@@ -80,7 +85,11 @@ def of_output(step: Step, staged: Staged, *, simulated: bool) -> Metadata:
         if rows:
             title = name if count <= PREVIEW_ROWS else f"{name} (first {len(rows)} rows)"
             metadata[f"table: {title}"] = _table(rows)
-    return metadata | {"folder": dg.MetadataValue.path(staged.folder)}
+    return (
+        metadata
+        | _settings(declared_values(step.settings))
+        | {"folder": dg.MetadataValue.path(staged.folder)}
+    )
 
 
 def of_verdict(check: Check, verdict: Verdict) -> Metadata:
@@ -121,12 +130,13 @@ def of_release(result: Result, settings: Settings, outcome: str) -> Metadata:
         **({"data": "simulated"} if result.release.simulated else {}),
         "id": release.id,
         "outcome": outcome,
-        "report": dg.MetadataValue.url(f"{settings.reports_url}/{release.id}/report.html"),
+        "report": dg.MetadataValue.url(report_url(settings, release.id)),
         "failed checks": len(failed),
         **({"table: failed checks": _table(failed)} if failed else {}),
         "table: predictors": _table(predictors),
         "figure": _figure(release.file("figures/comparison.svg").read_bytes()),
         "report file": dg.MetadataValue.path(release.folder / "report.html"),
         "variants": result.cohort.pathogenic + result.cohort.benign,
+        **_settings(result.release.settings),
         **to_plot,
     }

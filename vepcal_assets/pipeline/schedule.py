@@ -10,13 +10,13 @@ from vepcal_assets.assets.raw import RAW
 from vepcal_assets.assets.step import Outputs
 from vepcal_assets.config.settings import Settings, load_settings
 from vepcal_assets.errors import SettingsError
+from vepcal_assets.pipeline.instance import LONGEST_RUN
 from vepcal_assets.release.publishing import covering_release
 from vepcal_assets.storage.releases import Release
 
 SCHEDULE = "vepcal_monthly"
-SCHEDULE_TAG = "dagster/schedule_name"
-# With every retry. A run that began earlier may have been killed, which leaves it "started" for ever.
-_LONGEST_RUN = datetime.timedelta(hours=2)
+UNATTENDED_TAG = "vepcal/unattended"
+UNATTENDED = {UNATTENDED_TAG: "true"}  # on the runs of the schedule, and on their daily retries
 
 
 def up_to_date_release(settings: Settings, config: Path | None) -> Release | None:
@@ -34,25 +34,26 @@ def up_to_date_release(settings: Settings, config: Path | None) -> Release | Non
     return release
 
 
-def _is_refreshing(instance: dg.DagsterInstance) -> bool:
+def is_refreshing(instance: dg.DagsterInstance) -> bool:
+    """Without run monitoring a killed run stays "started" for ever, so an old one does not count."""
     statuses = dg.DagsterRunStatus
     unfinished = dg.RunsFilter(
-        tags={SCHEDULE_TAG: SCHEDULE},
+        tags=UNATTENDED,
         statuses=[statuses.QUEUED, statuses.STARTING, statuses.STARTED],
-        created_after=datetime.datetime.now(datetime.UTC) - _LONGEST_RUN,
+        created_after=datetime.datetime.now(datetime.UTC) - LONGEST_RUN,
     )
     return bool(instance.get_run_records(unfinished, limit=1))
 
 
 def refresh_schedule(job: str, settings: Settings, config: Path | None) -> dg.ScheduleDefinition:
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        if context.instance_ref and _is_refreshing(context.instance):
+        if context.instance_ref and is_refreshing(context.instance):
             return dg.SkipReason("The last tick's run has not finished.")
         if release := up_to_date_release(settings, config):
             return dg.SkipReason(
                 f"Release {release.id} already covers the source, the input files and the settings."
             )
-        return dg.RunRequest()
+        return dg.RunRequest(tags=UNATTENDED)
 
     statuses = dg.DefaultScheduleStatus
     try:

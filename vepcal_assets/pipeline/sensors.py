@@ -8,26 +8,37 @@ import dagster as dg
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.pipeline import metadata
 from vepcal_assets.pipeline.alerts import alert_of, send, send_kept, webhook_of
-from vepcal_assets.pipeline.events import outcome_of, stored_events
-from vepcal_assets.pipeline.schedule import up_to_date_release
+from vepcal_assets.pipeline.events import stored_outcome
+from vepcal_assets.pipeline.retry import DAY, RETRY_TAG, repeats_an_earlier_try, retry_sensor
+from vepcal_assets.pipeline.schedule import UNATTENDED_TAG, up_to_date_release
 from vepcal_assets.pipeline.webhook import Alert
 from vepcal_assets.release.publishing import RELEASE
 from vepcal_assets.release.result import Result
 
 ON = dg.DefaultSensorStatus.RUNNING
-DAY = 24 * 3600  # seconds
 
 
-def sensors(settings: Settings, config: Path | None) -> list[dg.SensorDefinition]:
-    freshness = [_freshness_sensor(settings, config)] if settings.schedule.enabled else []
-    return freshness + (_alert_sensors(settings) if webhook_of(settings) else [])
+def sensors(job: str, settings: Settings, config: Path | None) -> list[dg.SensorDefinition]:
+    daily = [_freshness_sensor(settings, config), retry_sensor(job, settings, config)]
+    return (daily if settings.schedule.enabled else []) + (
+        _alert_sensors(settings) if webhook_of(settings) else []
+    )
 
 
 def _alert_sensors(settings: Settings) -> list[dg.SensorDefinition]:
-    def alert(context: dg.RunStatusSensorContext) -> None:
-        run_id = context.dagster_run.run_id
-        outcome = outcome_of(stored_events(context.instance, run_id))
-        if fault := send(settings, alert_of(settings, outcome, run_id)):
+    def report(context: dg.RunStatusSensorContext) -> None:
+        run = context.dagster_run
+        outcome = stored_outcome(context.instance, run.run_id)
+        if repeats_an_earlier_try(context.instance, run, outcome):
+            return
+        alert = alert_of(
+            settings,
+            outcome,
+            run.run_id,
+            unattended=UNATTENDED_TAG in run.tags,
+            is_retry=RETRY_TAG in run.tags,
+        )
+        if fault := send(settings, alert):
             raise dg.Failure(fault)
 
     @dg.sensor(default_status=ON, minimum_interval_seconds=60)
@@ -36,11 +47,11 @@ def _alert_sensors(settings: Settings) -> list[dg.SensorDefinition]:
         if fault := send_kept(settings):
             raise dg.Failure(fault)
 
-    # Successful runs are watched too, since a warning does not fail a run.
+    # Successful runs are watched too, for their warnings and their releases.
     statuses = dg.DagsterRunStatus
     return [
-        dg.run_status_sensor(statuses.FAILURE, name="vepcal_failed_run", default_status=ON)(alert),
-        dg.run_status_sensor(statuses.SUCCESS, name="vepcal_failed_check", default_status=ON)(alert),
+        dg.run_status_sensor(statuses.FAILURE, name="vepcal_failed_run", default_status=ON)(report),
+        dg.run_status_sensor(statuses.SUCCESS, name="vepcal_failed_check", default_status=ON)(report),
         vepcal_unsent_alerts,
     ]
 

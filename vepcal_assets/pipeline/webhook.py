@@ -30,6 +30,7 @@ class Alert(BaseModel):
     raised: datetime.datetime = Field(default_factory=lambda: datetime.datetime.now(datetime.UTC))
     run_id: str | None = None
     release: str | None = None
+    report: str | None = None
     errors: list[str] = []
     failed_checks: list[Json] = []
 

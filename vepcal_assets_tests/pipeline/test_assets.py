@@ -1,15 +1,23 @@
 import dagster as dg
+import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
+from vepcal_assets.checks.check import Verdict, blocks
+from vepcal_assets.checks.integrity import variants_unique
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets.pipeline.build import JOB, build_definitions
-from vepcal_assets.pipeline.metadata import markdown_text, plain_text
+from vepcal_assets.pipeline.metadata import markdown_text, of_verdict, plain_text
 from vepcal_assets_tests.project import invented_variants
 
 
 def job_of(project):
     return build_definitions(load_settings(project.config)).resolve_job_def(JOB)
+
+
+def last_words(instance, run):
+    """What the log says after the last step, before Dagster's own closing lines."""
+    return [entry.user_message for entry in instance.all_logs(run.run_id)][-3]
 
 
 def test_the_graph_comes_from_the_settings_alone(project):
@@ -52,18 +60,24 @@ def test_each_asset_shows_a_table_its_schema_numbers_and_a_figure(project):
             assert all(column.description for column in metadata["dagster/column_schema"].schema.columns), key
 
 
-def test_dagster_sees_a_change_of_settings(project):
-    def specs():
-        definitions = build_definitions(load_settings(project.config))
-        return {spec.key.to_user_string(): spec for spec in definitions.resolve_all_asset_specs()}
+def test_after_an_edit_a_page_shows_the_settings_that_were_used_and_nothing_is_unsynced(project):
+    """The UI keeps the definitions that it loaded, while a run loads its own."""
+    in_the_ui = build_definitions(load_settings(project.configure("[predictors.revel]").config))
+    project.configure("[evidence]\nreplicates = 100\nprior = 0.1\n[predictors.revel]")
+    events = job_of(project).execute_in_process().get_asset_materialization_events()
+    made = {event.asset_key.to_user_string(): event.materialization for event in events}
+    assert made["revel/evidence"].metadata["settings"].value["evidence.prior"] == 0.1
+    assert made["release"].metadata["settings"].value["evidence"]["prior"] == 0.1
+    for spec in in_the_ui.resolve_all_asset_specs():
+        assert "settings" not in spec.metadata
+        assert made[spec.key.to_user_string()].tags["dagster/code_version"] == spec.code_version
 
-    before = specs()
-    project.configure("[evidence]\nreplicates = 100\nprior = 0.1")
-    now = specs()
-    changed = {key for key in now if now[key].code_version != before[key].code_version}
-    assert {"revel/calibration", "revel/evidence", "release"} <= changed
-    assert not {"clinvar_raw", "missense_variants", "revel/shape"} & changed
-    assert now["revel/evidence"].metadata["settings"].value["evidence.prior"] == 0.1
+
+def test_a_count_is_not_rounded():
+    verdict = Verdict(False, "", 129_943.0, "", pd.DataFrame({"value": [29_943, 0.12345]}))
+    shown = of_verdict(blocks(variants_unique), verdict)
+    assert shown["observed"] == 129_943
+    assert [row.data["value"] for row in shown["rows that offend"].records] == [29_943, 0.123]
 
 
 def test_a_failed_check_is_logged_and_listed_on_the_release(project):
@@ -71,7 +85,12 @@ def test_a_failed_check_is_logged_and_listed_on_the_release(project):
     with dg.DagsterInstance.ephemeral() as instance:
         run = job.execute_in_process(instance=instance)
         warnings = [entry.user_message for entry in instance.all_logs(run.run_id) if entry.level == 30]
+        last, tags = last_words(instance, run), instance.get_run_by_id(run.run_id).tags
     assert any("revel/shape fails mean_gap_is_wide. The gap" in warning for warning in warnings)
+    failures = sum(not check.passed for check in run.get_asset_check_evaluations())
+    assert last.startswith(f"Release {project.latest().name}: published. {failures} check")
+    assert "revel/shape mean_gap_is_wide: The gap" in last
+    assert tags["checks"] == f"{failures} of {len(run.get_asset_check_evaluations())} failed"
     [release] = run.asset_materializations_for_node("release")
     failed = {row.data["check"]: row.data for row in release.metadata["table: failed checks"].records}
     assert "Look at the histogram" in failed["revel/shape mean_gap_is_wide"]["what it means"]
@@ -92,9 +111,13 @@ def test_a_check_runs_alone_with_a_tightened_bound(project):
 
 
 def test_a_blocking_check_stops_the_release(project):
-    result = job_of(project.write(invented_variants().assign(label="B"))).execute_in_process(
-        raise_on_error=False
-    )
+    job = job_of(project.write(invented_variants().assign(label="B")))
+    with dg.DagsterInstance.ephemeral() as instance:
+        result = job.execute_in_process(instance=instance, raise_on_error=False)
+        last = last_words(instance, result)
+    sentence = "missense_variants fails the check both_classes_present."
+    assert last.startswith(f"No release was written. {sentence}")
+    assert sentence in result.failure_data_for_node("missense_variants").error.message
     assert not result.success
     assert [event.asset_key.path for event in result.get_asset_materialization_events()] == [
         ["clinvar_raw"],

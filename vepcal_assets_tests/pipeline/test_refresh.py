@@ -10,7 +10,7 @@ from vepcal_assets.assets import raw
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets.pipeline import assets, sensors
 from vepcal_assets.pipeline.build import JOB, build_definitions
-from vepcal_assets.pipeline.schedule import SCHEDULE, SCHEDULE_TAG
+from vepcal_assets.pipeline.schedule import UNATTENDED
 from vepcal_assets.sources import http
 from vepcal_assets_tests.pipeline.webhook import webhook
 from vepcal_assets_tests.project import invented_variants
@@ -64,7 +64,8 @@ def test_the_schedule_is_monthly_in_utc_and_on(project):
 
 def test_a_tick_skips_until_a_file_or_setting_changes(project, instance):
     [schedule] = definitions(project).schedules
-    assert tick(schedule, instance).run_requests
+    [request] = tick(schedule, instance).run_requests
+    assert UNATTENDED.items() <= request.tags.items()
     release = project.publish()["release"]["id"]
     assert f"Release {release} already covers" in tick(schedule, instance).skip_message
     project.configure("[cohort]\ninclude_likely = false")
@@ -133,7 +134,7 @@ def test_a_tick_starts_no_second_run_beside_one_that_is_retrying(project, instan
     job, started = found.resolve_job_def(JOB), dg.DagsterRunStatus.STARTED
     instance.create_run_for_job(job, status=started)
     assert tick(found.schedules[0], instance).run_requests
-    instance.create_run_for_job(job, status=started, tags={SCHEDULE_TAG: SCHEDULE})
+    instance.create_run_for_job(job, status=started, tags=UNATTENDED)
     assert "has not finished" in tick(found.schedules[0], instance).skip_message
 
 
@@ -148,6 +149,6 @@ def test_with_the_service_down_a_manual_run_uses_the_cache_and_a_scheduled_one_r
     assert "cached" in run.stdout
     monkeypatch.setattr(assets, "DOWNLOAD_RETRIES", dg.RetryPolicy(max_retries=2))
     job = definitions(project).resolve_job_def(JOB)
-    result = job.execute_in_process(tags={SCHEDULE_TAG: SCHEDULE}, raise_on_error=False)
+    result = job.execute_in_process(tags=UNATTENDED, raise_on_error=False)
     assert not result.success
     assert result.retry_attempts_for_node("clinvar_raw") == 2

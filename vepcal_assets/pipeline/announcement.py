@@ -1,0 +1,85 @@
+"""What the webhook is told of a new release."""
+
+from collections.abc import Iterator, Sequence
+
+from vepcal_assets.config.settings import Settings
+from vepcal_assets.release.report import words
+from vepcal_assets.release.result import SERIOUS_NOTICES, Changes, NoticeKind, Result
+from vepcal_assets.stats.points import LEVELS
+
+_MOST_PREDICTORS = 3  # that a line spells out, so that a large panel leaves room for the warnings
+_LEFT_TO_THE_REPORT = {NoticeKind.FILES, NoticeKind.CLEARED}
+
+
+def report_url(settings: Settings, release: str) -> str:
+    return f"{settings.reports_url}/{release}/report.html"
+
+
+def review_command(release: str) -> str:
+    return f"vepcal grade graded.vcf.gz --output regraded.vcf.gz --thresholds {release} --changes changes.tsv"
+
+
+def where_to_look(settings: Settings, release: str) -> list[str]:
+    return [
+        f"Report: {report_url(settings, release)}",
+        f"To list the variants to review in a file that you have graded: {review_command(release)}",
+    ]
+
+
+def news(result: Result) -> Iterator[str]:
+    """What the release changed, the most important first."""
+    if (changes := result.changes) is None:
+        yield "It is the first release in its data folder."
+        return
+    kinds = list(dict.fromkeys(notice.kind for notice in changes.notices))
+    first = [kind for kind in kinds if kind in SERIOUS_NOTICES or kind is NoticeKind.LEVEL_GAINED]
+    rest = [kind for kind in kinds if kind not in first and kind not in _LEFT_TO_THE_REPORT]
+    yield f"Since release {changes.since}:"
+    yield from _notices(changes, first)
+    if not {NoticeKind.LEVEL_LOST, NoticeKind.LEVEL_GAINED} & set(kinds):
+        yield "- No level was lost or gained."
+    yield from _moved(result, changes)
+    yield from _moved_by_gene(result, changes)
+    yield from _notices(changes, rest)
+
+
+def _line(lead: str, sentences: Sequence[str]) -> str:
+    more = len(sentences) - _MOST_PREDICTORS
+    return " ".join([f"- {lead}.", *sentences[:_MOST_PREDICTORS], *[f"And {more} more."] * (more > 0)])
+
+
+def _notices(changes: Changes, kinds: Sequence[NoticeKind]) -> Iterator[str]:
+    for kind in kinds:
+        yield _line(kind, [notice.text for notice in changes.notices if notice.kind is kind])
+
+
+def _moved(result: Result, changes: Changes) -> Iterator[str]:
+    sentences, total = [], 0
+    for name, numbers in changes.predictors.items():
+        predictor, moves = result.predictors[name].predictor, []
+        for points in sorted(LEVELS):
+            move = numbers[f"threshold {points:+}"]
+            if None not in (move.before, move.now) and move.before != move.now:
+                before, now = (
+                    words.threshold(cut, points, predictor.damaging) for cut in (move.before, move.now)
+                )
+                moves.append(f"{words.level(points)} from {before} to {now}")
+        if moves:
+            sentences.append(f"{predictor.title}: {', '.join(moves)}.")
+            total += len(moves)
+    yield _line(
+        f"{words.counted(total, 'threshold')} moved" if total else "No genome-wide threshold moved", sentences
+    )
+
+
+def _moved_by_gene(result: Result, changes: Changes) -> Iterator[str]:
+    sentences = []
+    for name, levels in changes.gene_thresholds.items():
+        parts = []
+        for genes in levels:
+            counts = {"moved": genes.moved, "lost": genes.lost, "new": genes.gained}
+            what = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+            parts.append(f"{words.level(genes.points)} ({what})")
+        sentences.append(f"{result.predictors[name].predictor.title}: {', '.join(parts)}.")
+    if sentences:
+        yield _line("Gene thresholds changed, counted in genes", sentences)
