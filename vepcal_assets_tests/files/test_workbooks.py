@@ -8,6 +8,7 @@ import xlsxwriter
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.table import open_table, open_tables
 from vepcal_assets.files.xlsx_edit import SheetEdit, write_edited
+from vepcal_assets_tests.workbooks import parts
 
 
 @pytest.fixture
@@ -30,11 +31,6 @@ def edited(path, headers, rows):
 
 def values(path, **options):
     return [list(row) for row in openpyxl.load_workbook(path, **options).active.values]
-
-
-def parts(path):
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def rewrite_sheet(path, change):
@@ -92,7 +88,11 @@ def test_an_edit_keeps_formulas_their_values_and_every_other_part(path):
     output = edited(path, {2: "points", 3: "note"}, {2: [-2, "=1+1 & <b>\x00"], 3: [None, "x"]})
 
     before, after = parts(path), parts(output)
-    assert [name for name in before if before[name] != after[name]] == ["xl/worksheets/sheet1.xml"]
+    assert [name for name in before if before[name] != after[name]] == [
+        "xl/worksheets/sheet1.xml",
+        "xl/workbook.xml",
+    ]
+    assert after["xl/workbook.xml"] == before["xl/workbook.xml"].replace(b"$B$3", b"$D$3")
     assert open_table(output, ["score"]).rows == [
         ["id", "score", "points", "note"],
         ["a", 0.25, -2, "=1+1 & <b>"],
