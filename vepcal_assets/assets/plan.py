@@ -10,7 +10,6 @@ from vepcal_assets.assets import (
     raw,
     score_index,
     shape,
-    studies,
     validation,
     variants,
 )
@@ -41,10 +40,4 @@ def plan(settings: Settings) -> list[Step]:
         *([earlier.step(settings)] if settings.holdout.earlier else []),
     ]
     analyses = [analysis.step(predictor, settings) for predictor in settings.panel for analysis in ANALYSES]
-    return [
-        *sources,
-        variants.step(settings, sources),
-        *analyses,
-        studies.step(settings),
-        comparison.step(settings),
-    ]
+    return [*sources, variants.step(settings, sources), *analyses, comparison.step(settings)]
