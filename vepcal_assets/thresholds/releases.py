@@ -1,44 +1,16 @@
-"""What grading reads from a release besides its result: each gene's thresholds, and its doubts."""
+"""What grading reads from a release besides its thresholds: its doubts about published ones."""
 
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.csv
 from pydantic import BaseModel
 
 from vepcal_assets.config.settings import load_settings, settings_path
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.stats.inputs import Direction
-from vepcal_assets.stats.points import EVIDENCE, LEVELS
-from vepcal_assets.stats.rounding import threshold_text
-from vepcal_assets.storage.releases import Release, find_release, latest_pointer
+from vepcal_assets.stats.points import EVIDENCE
+from vepcal_assets.storage.releases import find_release, latest_pointer
 from vepcal_assets.storage.store import Store
 from vepcal_assets.thresholds.rules import Cuts
-
-
-@cache
-def _rounded(cut: float, points: int, damaging: Direction) -> float:
-    return float(threshold_text(cut, points, damaging))
-
-
-def as_shown(cuts: Mapping[int, float | None], damaging: Direction) -> Cuts:
-    """Grading applies the very numbers that the report and the export show."""
-    return {points: _rounded(cut, points, damaging) for points, cut in cuts.items() if cut is not None}
-
-
-def gene_cuts(release: Release, name: str, damaging: Direction) -> dict[str, Cuts]:
-    """Each gene's thresholds for one predictor, by upper-case symbol."""
-    types = {"gene": pa.string()} | {f"threshold_{points:+}": pa.float64() for points in LEVELS}
-    table = pyarrow.csv.read_csv(
-        release.file(f"tables/{name}_gene_thresholds.csv"),
-        convert_options=pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
-    )
-    return {
-        gene.removeprefix("'").upper(): as_shown(dict(zip(LEVELS, cuts, strict=True)), damaging)
-        for gene, *cuts in zip(*table.to_pydict().values(), strict=True)
-    }
 
 
 # The few fields of result.json that judge published thresholds. Its whole model is slow to import.

@@ -19,6 +19,7 @@ from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction, Floats
 from vepcal_assets.storage.releases import Release, find_release
 from vepcal_assets.storage.store import Store
 from vepcal_assets.thresholds import releases
+from vepcal_assets.thresholds.gene_cuts import as_shown, gene_cuts
 from vepcal_assets.thresholds.rules import NOT_BY_GENE, Awards, Cuts, Rules
 
 if TYPE_CHECKING:
@@ -183,7 +184,7 @@ def _of_release(stored: Release, by_gene: bool) -> list[Scale]:
 
 def _genome_wide(name: str, found: PredictorResult, release: Provenance, scope: Scope) -> Scale:
     predictor, entry = found.predictor, CATALOGUE.get(found.predictor.key)
-    cuts = releases.as_shown(found.evidence.reached, predictor.damaging)
+    cuts = as_shown(found.evidence.reached, predictor.damaging)
     source = f"vepcal release {release.id}, for {predictor.title}"
     if scope.genes is not None:
         few = 0 < len(scope.genes) <= _MOST_GENES_TO_NAME
@@ -220,9 +221,10 @@ def _by_gene(scale: Scale, found: PredictorResult, release: Release) -> Scale:
         withheld = Rules(scale.damaging, {}, without_levels=NOT_BY_GENE)
         return replace(scale, rules=withheld, refusal=refusal, notes=(refusal,))
     scope_notes = scale.notes if scale.thresholds else ()
+    own = {gene: found.cuts for gene, found in gene_cuts(release, scale.name, scale.damaging).items()}
     return replace(
         scale,
-        rules=replace(scale.rules, own=releases.gene_cuts(release, scale.name, scale.damaging)),
+        rules=replace(scale.rules, own=own),
         source=f"{scale.source}, by gene",
         notes=(*scope_notes, *genes.limits),
     )
