@@ -68,6 +68,11 @@ class Inputs:
             raise KeyError(f"{self._step.key} reads {key}, which is not upstream of it.")
         return self._outputs[key]
 
+    def verdicts(self, key: str) -> Iterator[tuple[Check, Verdict]]:
+        """The checks of an asset upstream. A builder that reads them must declare their bounds."""
+        if not self[key].skipped:
+            yield from self._outputs.verdicts(key)
+
 
 class Outputs:
     """The staged outputs that a plan calls for. It remembers what it read, so make one for each task."""

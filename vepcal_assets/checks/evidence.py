@@ -19,6 +19,7 @@ _SCHEMES = {
 }
 _WHOSE = {
     "this release": "vepcal's",
+    "this release, by gene": "vepcal's gene",
     "previous release": "that release's",
     "published": "the published",
     "lab": "the lab's",
@@ -65,7 +66,7 @@ def bands_hold_on_unseen_variants(bands: pd.DataFrame, not_assessed: str) -> Ver
     short = bands[bands["verdict"] == "contradicted"]
     if len(short):
         sentences = [
-            f"{_SCHEMES[str(scheme)].capitalize()} contradict {_WHOSE[str(whose)]} thresholds: "
+            f"{_tested_on(str(scheme), capital=True)} contradict {_WHOSE[str(whose)]} thresholds: "
             f"{_shortfalls(rows, figures=len(short) <= MOST_WITH_FIGURES)}."
             for (scheme, whose), rows in short.groupby(["scheme", "thresholds"], sort=False)
         ]
@@ -74,11 +75,16 @@ def bands_hold_on_unseen_variants(bands: pd.DataFrame, not_assessed: str) -> Ver
         summary = f"The thresholds are not validated. {not_assessed}"
         return Verdict(False, summary, "not assessed", "at most 0")
     undecided = [
-        f" There is too little data in {_SCHEMES[str(scheme)]} to decide any."
+        f" There is too little data in {_tested_on(str(scheme))} to decide any."
         for scheme, verdicts in bands.groupby("scheme", sort=False)["verdict"]
         if (verdicts == "inconclusive").all()
     ]
     return Verdict.of_rows(short, f"Unseen variants contradict no band; {_tally(bands)}.{''.join(undecided)}")
+
+
+def _tested_on(scheme: str, *, capital: bool = False) -> str:
+    phrase = _SCHEMES.get(scheme) or f"the labels of [truth.{scheme.removeprefix('independent: ')}]"
+    return phrase[0].upper() + phrase[1:] if capital else phrase
 
 
 def _tally(bands: pd.DataFrame) -> str:
@@ -93,6 +99,8 @@ def _shortfalls(bands: pd.DataFrame, *, figures: bool) -> str:
         name, ratio = f"{EVIDENCE[band['points']]} ({band['points']:+})", band["likelihood_ratio"]
         if isinstance(band.get("gene"), str):
             name += f" in {band['gene']!r}"
+        if isinstance(band.get("driven_by"), str):
+            name += f" (driven by {band['driven_by']})"
         if band["verdict"] != "contradicted":
             name, ratio = f"{name} at its threshold", band["edge_ratio"]
         found = ratio_text(ratio)

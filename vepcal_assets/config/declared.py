@@ -44,6 +44,9 @@ def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
                     yield from _leaves(predictor, f"predictors.{predictor.name}")
             elif not type(value).model_fields[name].exclude:  # such as workers, which changes no result
                 yield from _leaves(inner, f"{key}.{name}".lstrip("."))
+    elif key == "truth":
+        for name, inner in value.items():
+            yield from _leaves(inner, f"{key}.{name}")
     else:
         yield key, value
 

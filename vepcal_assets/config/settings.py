@@ -95,8 +95,17 @@ class Columns(Section):
 class Labels(Section):
     """A table's own words for its two classes."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # as in pathogenic = [4, 5]
+
     pathogenic: tuple[str, ...] = Field(min_length=1)
     benign: tuple[str, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _classes_differ(self) -> Self:
+        pathogenic, benign = ({word.strip().casefold() for word in words} for _, words in self)
+        if both := pathogenic & benign:
+            raise ValueError(f"{min(both)!r} is listed as both pathogenic and benign")
+        return self
 
 
 class Source(Section):
@@ -306,6 +315,16 @@ class Settings(Section):
             twin = seen.setdefault(predictor.key.lower().replace("-", "_"), predictor.name)
             if twin != predictor.name:
                 raise ValueError(f"{twin!r} and {predictor.name!r} name the same predictor; keep one")
+        return self
+
+    @model_validator(mode="after")
+    def _truth_is_well_named(self) -> Self:
+        seen: dict[str, str] = {}
+        for name in self.truth:
+            if not re.fullmatch(NAME_PATTERN, name):
+                raise ValueError(f"{name!r} cannot name a truth set. Use up to 50 letters, digits, - and _")
+            if (twin := seen.setdefault(name.lower().replace("-", "_"), name)) != name:
+                raise ValueError(f"The truth sets {twin!r} and {name!r} are named too much alike")
         return self
 
     def recorded(self) -> dict[str, Any]:

@@ -38,9 +38,11 @@ def _described(description: str, settings: Settings) -> str:
 
 def _group(step: Step) -> str:
     """The lineage view shows only a key's last part, so the group has to name the predictor."""
+    if step.predictor == "truth":
+        return "truth"
     if step.predictor:
         return f"{step.predictor.replace('-', '_')}_{'analyses' if step.upstream else 'file'}"
-    return "results" if step.key == COMPARISON else "variants"
+    return "results" if step.key in (COMPARISON, "studies") else "variants"
 
 
 def _spec(step: Step, settings: Settings) -> dg.AssetSpec:
