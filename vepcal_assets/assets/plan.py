@@ -10,6 +10,7 @@ from vepcal_assets.assets import (
     raw,
     score_index,
     shape,
+    studies,
     validation,
     variants,
 )
@@ -40,4 +41,10 @@ def plan(settings: Settings) -> list[Step]:
         *([earlier.step(settings)] if settings.holdout.earlier else []),
     ]
     analyses = [analysis.step(predictor, settings) for predictor in settings.panel for analysis in ANALYSES]
-    return [*sources, variants.step(settings, sources), *analyses, comparison.step(settings)]
+    return [
+        *sources,
+        variants.step(settings, sources),
+        *analyses,
+        studies.step(settings),
+        comparison.step(settings),
+    ]

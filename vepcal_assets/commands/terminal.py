@@ -6,7 +6,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from vepcal_assets.assets import calibration, comparison, evidence, shape
+from vepcal_assets.assets import calibration, comparison, evidence, shape, studies
 from vepcal_assets.assets.plan import plan
 from vepcal_assets.assets.step import Outputs
 from vepcal_assets.assets.variants import VARIANTS, cohort_of
@@ -104,11 +104,31 @@ def _print_results(console: Console, outputs: Outputs, materialized: Sequence[st
         console.print(sentence, style="yellow")
     if (compared := made(comparison.COMPARISON, comparison.Result)) and len(compared.ranking) > 1:
         console.print(_ranking(compared))
+    if (rerun := made(studies.STUDIES, studies.Result)) and rerun.studies:
+        _print_studies(console, rerun.studies)
+
+
+def _print_studies(console: Console, found: list[studies.Study]) -> None:
+    shared = words.in_all([study.differences for study in found])
+    for study in found:
+        figures = (figure.shown for figure in study.headline)
+        console.print(_table(f"Study: {study.title}", ["", "The paper", "This release"], figures))
+        assertions = ([one.claim, one.observed, one.bound, one.verdict] for one in study.assertions)
+        console.print(_table("", ["Its assertions", "Observed", "Bound", "Verdict"], assertions))
+        for note in filter(None, (study.caveat, *study.differences)):
+            if note not in shared:
+                console.print(f"Note: {note}")
+    console.print(f"\nStudies: {studies.tally(found)}.", style="bold")
+    console.print(" ".join(shared))
 
 
 def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "") -> Table:
     table = Table(
-        title=f"\n{title}", caption=caption, box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True
+        title=title and f"\n{title}",
+        caption=caption,
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        collapse_padding=True,
     )
     table.title_justify = table.caption_justify = "left"
     table.title_style = "bold"

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from vepcal_assets.assets import earlier
+from vepcal_assets.assets import earlier, studies
 from vepcal_assets.assets.analysis import present
 from vepcal_assets.assets.comparison import COMPARISON
 from vepcal_assets.assets.raw import RAW, manifest_of
@@ -155,6 +155,7 @@ def _result(release_id: str, outputs: Outputs, checks: list[CheckResult]) -> Res
         {
             "release": provenance,
             "cohort": cohort.cohort,
+            "studies": outputs[studies.STUDIES].result(studies.Result).studies,
             "predictors": predictors,
             "skipped_predictors": cohort.absent,
             "comparison": outputs[COMPARISON].stored_result,

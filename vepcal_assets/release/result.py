@@ -8,6 +8,7 @@ from pydantic import ConfigDict
 
 from vepcal_assets.assets import comparison, variants
 from vepcal_assets.assets.plan import Analyses
+from vepcal_assets.assets.studies import Study
 from vepcal_assets.checks.check import Kind
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.sources.raw import Manifest
@@ -150,6 +151,7 @@ class Result(Model):
     format: int = FORMAT
     release: Provenance
     cohort: variants.Cohort
+    studies: list[Study] = about("Those of the three whose predictor is present", default=[])
     predictors: dict[str, PredictorResult]
     skipped_predictors: dict[str, str] = about("Default predictors that the source lacks")
     comparison: comparison.Result

@@ -100,7 +100,7 @@ REACHES = {
     ("predictors.revel", 'thresholds = "other.csv"'): "revel/evidence",
     ("predictors.revel", 'training = "other.csv"'): "missense_variants",
     ("predictors.revel", 'column = "REVEL"'): "clinvar_raw",
-    ("predictors.revel", "checks = { min_ratio = 5 }"): "",
+    ("predictors.revel", "checks = { min_ratio = 5 }"): "studies",
     ("schedule", 'cron = "0 0 1 * *"'): "",
     ("history", 'accept_drop_from = "x"'): "",
     ("reports", "port = 3001"): "",

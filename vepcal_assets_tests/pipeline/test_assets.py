@@ -34,6 +34,7 @@ def test_the_graph_comes_from_the_settings_alone(project):
         "clinvar_raw",
         "M-CAP/score_index",
         "missense_variants",
+        "studies",
         "comparison",
         "release",
         *analyses,

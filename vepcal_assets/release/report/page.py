@@ -11,6 +11,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
+from vepcal_assets.assets import studies
 from vepcal_assets.release.report import conclusion, judged, lookup, pairs, words
 from vepcal_assets.release.report.reach import reaches
 from vepcal_assets.release.result import SERIOUS_NOTICES, PredictorResult, Result
@@ -60,6 +61,7 @@ def render(result: Result, tables: lookup.Tables, figures: Mapping[str, bytes], 
         else {},
         "gene_test": lookup.gene_test,
         "conclusion": conclusion,
+        "tally_of_studies": studies.tally,
         "serious_notices": SERIOUS_NOTICES,
         "words": words,
         "judged": judged,

@@ -67,6 +67,11 @@ def listed(names: Sequence[str], *, most: int | None = None, last: str = "and") 
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def in_all(lists: Sequence[Sequence[str]]) -> list[str]:
+    """The sentences that every list has, which need be said only once."""
+    return [text for text in lists[0] if all(text in other for other in lists)]
+
+
 def sentence(text: str) -> str:
     """With a capital first letter, and the other letters as they are."""
     return text[:1].upper() + text[1:]
