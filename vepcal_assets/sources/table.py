@@ -11,6 +11,7 @@ import pyarrow as pa
 from vepcal_assets.annotation.columns import EffectColumns
 from vepcal_assets.annotation.headers import EFFECT_HEADERS, find_effect_columns
 from vepcal_assets.annotation.lists import as_cells, same_numbers
+from vepcal_assets.cohort.labels import in_usual_words
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import Predictor, plain_name
 from vepcal_assets.config.settings import Settings, Source
@@ -65,6 +66,8 @@ def read_tables(source: Source, predictors: Sequence[Predictor], store: Store) -
         f"column {t.label_header!r} of {path.name}" for path, t in zip(source.path, tables, strict=True)
     ]
     assembly = one_assembly(claims | {"assembly under [source]": source.assembly})
+    for table in tables:
+        table.rows["significance"] = in_usual_words(table.rows["significance"], source.labels)
     records = pa.concat_tables([as_raw(table.rows) for table in tables], promote_options="default")
     notes = {
         f"Column {header!r} could be one of several scores. If it is {name}, add [predictors.{name}]."
