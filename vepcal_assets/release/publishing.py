@@ -12,7 +12,7 @@ import pandas as pd
 from vepcal_assets.assets import earlier, studies
 from vepcal_assets.assets.analysis import present
 from vepcal_assets.assets.comparison import COMPARISON
-from vepcal_assets.assets.raw import RAW, manifest_of
+from vepcal_assets.assets.raw import RAW, manifest_of, prune_cache
 from vepcal_assets.assets.score_index import index_of
 from vepcal_assets.assets.step import Outputs, Step
 from vepcal_assets.assets.variants import VARIANTS, cohort_of
@@ -59,6 +59,7 @@ def publish(outputs: Outputs) -> tuple[Result, Publication]:
                 result = _write(draft, _result(release.id, outputs, checks), outputs)
         covers = {"local": local_inputs, "upstream": manifest_of(outputs).upstream}
         releases.make_current(store, release.id, covers)
+        prune_cache(outputs)
     return result, publication
 
 

@@ -162,7 +162,7 @@ def test_old_clinvars_leave_the_cache_unless_the_settings_name_them(project, ncb
         project.build("clinvar_raw")
     project.build()
     assert len(kept()) == 5
-    prune_cache(project.outputs())
+    project.publish()
     assert kept() == ["2026-01-04", "2026-04-01", "2026-05-01"]
     assert len(list(project.data.glob("cache/clinvar/*.parquet"))) == 2
 
