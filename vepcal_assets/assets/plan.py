@@ -11,6 +11,7 @@ from vepcal_assets.assets import (
     score_index,
     shape,
     studies,
+    transcripts,
     validation,
     variants,
 )
@@ -37,6 +38,7 @@ def plan(settings: Settings) -> list[Step]:
     """Every step before the release, upstream ones first."""
     sources = [
         raw.step(settings),
+        *transcripts.steps(settings),
         *(score_index.step(predictor, settings) for predictor in settings.panel if predictor.indexed),
         *([earlier.step(settings)] if settings.holdout.earlier else []),
     ]

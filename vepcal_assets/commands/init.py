@@ -9,7 +9,7 @@ from vepcal_assets.errors import SettingsError
 
 SOURCES = {
     "clinvar": """\
-# NCBI's latest ClinVar. The first run also downloads AlphaMissense and REVEL (1.3 GB together).
+# NCBI's latest ClinVar. The first run also downloads AlphaMissense, REVEL and MANE (1.3 GB together).
 # REVEL is free for non-commercial use only.
 kind = "clinvar"
 assembly = "GRCh38"
@@ -40,6 +40,10 @@ data_dir = "data"
 
 [source]
 {source}
+# Genes and exon ends. They are downloaded from NCBI if anything else comes from its publisher.
+# [transcripts]
+# file = "MANE.GRCh38.v1.5.refseq_genomic.gtf.gz"
+
 [cohort]
 min_stars = 0
 include_likely = true

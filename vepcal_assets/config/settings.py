@@ -145,6 +145,7 @@ class Source(Section):
 class Transcripts(Section):
     file: File | None = None
     url: Url | None = None
+    summary: File | None = None  # MANE's summary.txt.gz, for Ensembl's gene ids
 
 
 class Truth(Section):

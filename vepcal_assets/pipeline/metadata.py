@@ -49,6 +49,8 @@ def _rounded(value: Any, digits: int = 5) -> Any:
 
 
 def _cell(column: str, value: Any) -> Any:
+    if isinstance(value, list):
+        return " ".join(map(str, value))
     # A threshold is rounded by its asset, which knows the stricter side, or not at all.
     return _rounded(value, 17 if "threshold" in column else 3)
 

@@ -15,6 +15,7 @@ from vepcal_assets.assets.comparison import COMPARISON
 from vepcal_assets.assets.raw import RAW, manifest_of, prune_cache
 from vepcal_assets.assets.score_index import index_of
 from vepcal_assets.assets.step import Outputs, Step
+from vepcal_assets.assets.transcripts import TRANSCRIPTS, Transcripts
 from vepcal_assets.assets.variants import VARIANTS, cohort_of
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings
@@ -23,13 +24,14 @@ from vepcal_assets.files.spreadsheet import write_csv
 from vepcal_assets.release import history
 from vepcal_assets.release.result import CheckResult, Description, PredictorResult, Provenance, Result
 from vepcal_assets.sources import loader
+from vepcal_assets.sources.transcripts import IN_RELEASE
 from vepcal_assets.storage import releases
 from vepcal_assets.storage.releases import Release
 from vepcal_assets.storage.store import code_version, file_signature, fingerprint, json_text, library_versions
 
 RELEASE = "release"
 OFFENDING_ROWS = 100  # kept for each failed check
-_TOO_LARGE_FOR_CSV = {"records", "variants"}
+_TOO_LARGE_FOR_CSV = {"model", "records", "variants"}
 Content = TypeVar("Content")
 
 
@@ -141,12 +143,14 @@ def _result(release_id: str, outputs: Outputs, checks: list[CheckResult]) -> Res
         if found.score_index:
             checksums |= found.score_index.checksums
             notes += found.score_index.notes
+    transcripts = outputs[TRANSCRIPTS].result(Transcripts) if TRANSCRIPTS in outputs.steps else None
     provenance = Provenance(
         id=release_id,
         **manifest.model_dump(include={"source", "simulated", "curated", "assembly", "origin", "credit"}),
         upstream_versions=manifest.versions,
-        input_checksums=checksums,
+        input_checksums=checksums | (transcripts.checksums if transcripts else {}),
         earlier_release=then,
+        transcripts=transcripts,
         settings=outputs.settings.recorded(),
         vepcal_version=code_version(),
         libraries=library_versions(),
@@ -201,6 +205,8 @@ def _write(folder: Path, result: Result, outputs: Outputs) -> Result:
     for name, svg in figures.items():
         (folder / "figures" / f"{name}.svg").write_bytes(svg)
     shutil.copyfile(outputs[VARIANTS].tables["variants"], folder / "variants.parquet")
+    if TRANSCRIPTS in outputs.steps:
+        shutil.copyfile(outputs[TRANSCRIPTS].tables["model"], folder / IN_RELEASE)
     (folder / "report.html").write_text(render(result, tables, figures, folder / "variants.parquet"), "utf-8")
     (folder / releases.RESULT).write_text(json_text(result.model_dump(mode="json")), "utf-8")
     releases.write_checksums(outputs.store, folder)

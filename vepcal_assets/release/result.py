@@ -9,6 +9,7 @@ from pydantic import ConfigDict
 from vepcal_assets.assets import comparison, variants
 from vepcal_assets.assets.plan import Analyses
 from vepcal_assets.assets.studies import Study
+from vepcal_assets.assets.transcripts import Transcripts
 from vepcal_assets.checks.check import Kind
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.sources.raw import Manifest
@@ -28,6 +29,7 @@ class Provenance(Model):
     upstream_versions: dict[str, str]
     input_checksums: dict[str, str] = about("SHA-256 by file name")
     earlier_release: Manifest | None
+    transcripts: Transcripts | None = about("The model in transcripts.parquet, if any", default=None)
     settings: Json
     vepcal_version: str
     libraries: dict[str, str] = about("Versions of those whose arithmetic decides the results", default={})
