@@ -60,7 +60,7 @@ def seconds_by_step(home: Path) -> str:
     totals = defaultdict(float)
     with dg.DagsterInstance.from_config(str(home)) as instance:
         for step in instance.get_run_step_stats(instance.get_runs(limit=1)[0].run_id):
-            totals[re.sub(r"^stage_\d+_|.*__", "", step.step_key)] += step.end_time - step.start_time
+            totals[re.sub(r"_stage_\d+$|.*__", "", step.step_key)] += step.end_time - step.start_time
     return ", ".join(f"{kind} {seconds:.1f}" for kind, seconds in totals.items())
 
 

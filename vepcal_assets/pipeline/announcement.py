@@ -59,11 +59,12 @@ def _moved(result: Result, changes: Changes) -> Iterator[str]:
         predictor, moves = result.predictors[name].predictor, []
         for points in sorted(LEVELS):
             move = numbers[f"threshold {points:+}"]
-            if None not in (move.before, move.now) and move.before != move.now:
+            if move.before is not None and move.now is not None:
                 before, now = (
                     words.threshold(cut, points, predictor.damaging) for cut in (move.before, move.now)
                 )
-                moves.append(f"{words.level(points)} from {before} to {now}")
+                if before != now:  # as shown, which is how grading applies them
+                    moves.append(f"{words.level(points)} from {before} to {now}")
         if moves:
             sentences.append(f"{predictor.title}: {', '.join(moves)}.")
             total += len(moves)

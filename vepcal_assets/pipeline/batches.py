@@ -22,7 +22,7 @@ def batches(settings: Settings, steps: Sequence[Step]) -> dict[str, list[Step]]:
     for step in steps:
         depth = depths[step.key] = max((depths[key] + 1 for key in step.upstream), default=0)
         if step.predictor in predictors and step.upstream and not step.live:
-            name = f"stage_{depth}_{step.kind}"
+            name = f"{step.kind}_stage_{depth}"
         else:
             name = step.key.replace("/", "__")
         found.setdefault(name.replace("-", "_"), []).append(step)

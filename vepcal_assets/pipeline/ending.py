@@ -34,7 +34,7 @@ def last_words(outcome: Outcome) -> tuple[int, str]:
     if outcome.errors:
         advice = dict.fromkeys(check.advice for check in outcome.failed_checks if check.blocking)
         errors = [fault.text for fault in outcome.errors]
-        return logging.ERROR, " ".join([*(release or ["No release was written."]), *errors, *advice])
+        return logging.ERROR, "\n".join([*(release or ["No release was written."]), *errors, *advice])
     if failed := outcome.failed_checks:
         found = [f"{check.asset} {check.name}: {check.description}" for check in failed]
         lead = " ".join([*release, f"{words.sentence(counted(len(failed), 'check'))} failed."])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import dagster as dg
@@ -21,6 +22,7 @@ from vepcal_assets.storage.staging import PREVIEW_ROWS, Staged
 from vepcal_assets.storage.store import Json, Store, strict_json
 
 PREVIEW_COLUMNS = 20
+CHECK_TABLE_WIDTH = 70  # characters that fit on a check's page in a window of 1440 pixels
 Metadata = dict[str, Any]
 
 
@@ -100,8 +102,26 @@ def of_verdict(check: Check, verdict: Verdict) -> Metadata:
         metadata["kind"] = check.kind.value
         metadata["what it means"] = dg.MetadataValue.text(check.advice)
     if len(verdict.offending):
-        metadata["rows that offend"] = _table(verdict.offending.head(OFFENDING_ROWS).to_dict("records"))
+        metadata |= _offending(verdict.offending.head(OFFENDING_ROWS).to_dict("records"))
     return metadata
+
+
+def _offending(rows: Sequence[Mapping[Any, Any]]) -> Metadata:
+    """A wider table would push the page's text and buttons off the screen. Markdown opens in a dialog."""
+    names = list(rows[0])
+    cells = [
+        ["" if (cell := _cell(name, row[name])) is None else str(cell) for name in names] for row in rows
+    ]
+    # A cell wraps between words, and its padding is about two characters.
+    widths = (max(map(len, " ".join(column).split())) + 2 for column in zip(names, *cells, strict=True))
+    fitting = max(1, sum(width <= CHECK_TABLE_WIDTH for width in accumulate(widths)))
+    shown: Metadata = {
+        "rows that offend": _table([{name: row[name] for name in names[:fitting]} for row in rows])
+    }
+    if fitting < len(names):
+        lines = (" | ".join(map(markdown_text, line)) for line in (names, ["---"] * len(names), *cells))
+        shown["rows that offend, in full"] = dg.MetadataValue.md("\n".join(f"| {line} |" for line in lines))
+    return shown
 
 
 def _thresholds(found: PredictorResult) -> dict[str, str | None]:
@@ -112,10 +132,16 @@ def _thresholds(found: PredictorResult) -> dict[str, str | None]:
     }
 
 
+def _narrow(row: Mapping[str, Any]) -> dict[str, Any]:
+    """A predictor's thresholds in one cell, since a column for each level is too wide for the page."""
+    cuts = ", ".join(f"{level}:\N{NO-BREAK SPACE}{row[level]}" for level in words.LEVELS if row[level])
+    return {"predictor": row["predictor"], "auroc": row["auroc"], "thresholds": cuts or "none"}
+
+
 def of_release(result: Result, settings: Settings, outcome: str) -> Metadata:
     release = Release(Store(settings.data_dir), result.release.id)
     failed = [
-        {"check": f"{check.asset} {check.name}", "found": check.description, "what it means": check.advice}
+        {"check": f"{check.asset} {check.name}. {check.description} {check.advice}"}
         for check in result.failed_checks
     ]
     predictors = [
@@ -135,7 +161,7 @@ def of_release(result: Result, settings: Settings, outcome: str) -> Metadata:
         "report": dg.MetadataValue.url(report_url(settings, release.id)),
         "failed checks": len(failed),
         **({"table: failed checks": _table(failed)} if failed else {}),
-        "table: predictors": _table(predictors),
+        "table: predictors": _table([_narrow(row) for row in predictors]),
         "figure": _figure(release.file("figures/comparison.svg").read_bytes()),
         "report file": dg.MetadataValue.path(release.folder / "report.html"),
         "variants": result.cohort.pathogenic + result.cohort.benign,

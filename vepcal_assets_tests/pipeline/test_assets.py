@@ -8,6 +8,7 @@ from vepcal_assets.checks.integrity import variants_unique
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets.pipeline.build import JOB, build_definitions
 from vepcal_assets.pipeline.metadata import markdown_text, of_verdict, plain_text
+from vepcal_assets_tests.checks.test_assertions import CHECKS
 from vepcal_assets_tests.project import invented_variants
 
 
@@ -74,6 +75,14 @@ def test_after_an_edit_a_page_shows_the_settings_that_were_used_and_nothing_is_u
         assert made[spec.key.to_user_string()].tags["dagster/code_version"] == spec.code_version
 
 
+def test_a_wide_table_of_offending_rows_is_cut_to_the_page_and_kept_in_full():
+    rows = pd.DataFrame({f"column_{number}": ["a|b", None] for number in range(10)})
+    shown = of_verdict(blocks(variants_unique), Verdict.of_rows(rows, ""))
+    assert list(shown["rows that offend"].records[0].data) == list(rows.columns[:7])
+    whole = MarkdownIt().enable("table").render(shown["rows that offend, in full"].value)
+    assert (whole.count("<th>"), whole.count("<td>a|b</td>"), whole.count("<td></td>")) == (10, 10, 10)
+
+
 def test_a_count_is_not_rounded():
     verdict = Verdict(False, "", 129_943.0, "", pd.DataFrame({"value": [29_943, 0.12345]}))
     shown = of_verdict(blocks(variants_unique), verdict)
@@ -93,8 +102,10 @@ def test_a_failed_check_is_logged_and_listed_on_the_release(project):
     assert "revel/shape mean_gap_is_wide: The gap" in last
     assert tags["checks"] == f"{failures} of {len(run.get_asset_check_evaluations())} failed"
     [release] = run.asset_materializations_for_node("release")
-    failed = {row.data["check"]: row.data for row in release.metadata["table: failed checks"].records}
-    assert "Look at the histogram" in failed["revel/shape mean_gap_is_wide"]["what it means"]
+    failed = dict(
+        row.data["check"].split(". ", 1) for row in release.metadata["table: failed checks"].records
+    )
+    assert CHECKS["mean_gap_is_wide"].advice in failed["revel/shape mean_gap_is_wide"]
     assert release.metadata["revel auroc"].value == pytest.approx(
         project.result()["predictors"]["revel"]["auroc"], 1e-4
     )
@@ -117,7 +128,7 @@ def test_a_blocking_check_stops_the_release(project):
         result = job.execute_in_process(instance=instance, raise_on_error=False)
         last = last_words(instance, result)
     sentence = "missense_variants fails the check both_classes_present."
-    assert last.startswith(f"No release was written. {sentence}")
+    assert last.startswith(f"No release was written.\n{sentence}")
     assert sentence in result.failure_data_for_node("missense_variants").error.message
     assert not result.success
     assert [event.asset_key.path for event in result.get_asset_materialization_events()] == [

@@ -13,7 +13,7 @@ def page():
         browser = playwright.chromium.launch(
             executable_path=program("chromium"), args=[*QUIET, only_loopback]
         )
-        page = browser.new_page(viewport={"width": 1500, "height": 1000})
+        page = browser.new_page(viewport={"width": 1440, "height": 1000})
         page.set_default_timeout(90_000)
         expect.set_options(timeout=90_000)
         yield page

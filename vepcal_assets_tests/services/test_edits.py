@@ -38,4 +38,8 @@ def test_the_alert_has_the_sentence_and_its_remedy_works(project):
             project.configure(hook + "min_mean_gap = 0.9")
             assert 'press "Reload definitions"' in alert_of_a_run()
             graphql(port, RELOAD)
+            # This edit needs no reload.
+            project.configure(f"[evidence]\nreplicates = 100\nprior = 0.1\n{hook}min_mean_gap = 0.9")
             assert "revel/shape mean_gap_is_wide" in alert_of_a_run()
+            nodes = graphql(port, "{ assetNodes { staleStatus } }")["assetNodes"]
+            assert {node["staleStatus"] for node in nodes} == {"FRESH"}

@@ -38,6 +38,7 @@ def test_materialize_all_and_read_a_failed_check(project, page, command):
         page.goto(f"http://127.0.0.1:{port}/assets/revel/shape?view=checks")
         page.get_by_text("mean_gap_is_wide").first.click()
         expect(page.get_by_text("which is not above 0.9").first).to_be_visible()
+        expect(page.locator("button", has_text="Execute").last).to_be_in_viewport(ratio=1)
         offending = page.locator("table", has_text="pathogenic").last
         expect(offending).to_contain_text("benign")
         mean = project.result()["predictors"]["revel"]["shape"]["benign"]["mean"]
