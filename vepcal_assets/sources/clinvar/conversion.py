@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow.parquet as pq
 
@@ -52,7 +53,7 @@ def convert(paths: Sequence[Path], assembly: Assembly | None, store: Store) -> S
     )
 
 
-def _open(path: Path, assembly: Assembly | None) -> ClinvarFile:
+def _open(path: Path, assembly: Assembly | None) -> ClinvarFile[Any]:
     lines = [line.rstrip("\r\n") for line in streams.first_lines(path, _HEADER_LINES)]
     for height, line in enumerate(lines, 1):
         if line.startswith("#CHROM\t"):
@@ -65,7 +66,7 @@ def _open(path: Path, assembly: Assembly | None) -> ClinvarFile:
     )
 
 
-def _write(files: Sequence[ClinvarFile], path: Path) -> None:
+def _write(files: Sequence[ClinvarFile[Any]], path: Path) -> None:
     with pq.ParquetWriter(
         path,
         CODED_SCHEMA,

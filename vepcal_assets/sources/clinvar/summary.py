@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.config.assemblies import Assembly
+from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.coded import Coded
-from vepcal_assets.files.fields import Spans
+from vepcal_assets.files.fields import Fields, Spans
 from vepcal_assets.files.keys import contigs
 from vepcal_assets.sources.clinvar.tabbed import ClinvarFile, Columns, each_distinct, headers
 
@@ -22,22 +23,21 @@ _MISSING = pa.array(["", "-", "na", "-1"])
 _UNPLACED = "na"
 
 
-def open_summary(path: Path, head: list[str], assembly: Assembly) -> ClinvarFile:
+def open_summary(path: Path, head: list[str], assembly: Assembly) -> ClinvarFile[dict[str, Spans]]:
     names = headers(head)
     allele = _ALLELE if _ALLELE[0] in names else _OLD_ALLELE
     wanted = [*_ALWAYS, *allele, *({"VariationID"} & set(names))]
-    as_records = partial(_as_records, assembly, allele)
+    if missing := [name for name in wanted if name not in names]:
+        raise VepcalError(f"{path} has no column {missing[0]}. Use the file as NCBI publishes it.")
     # VariationID was added at the end, and files spliced across that change have it without a header.
     surplus = re.compile(rb"(?m)^((?:[^\t\n]*\t){%d}[^\t\n]*)\t\d+\r?$" % (len(names) - 1))
-    return ClinvarFile(
-        path,
-        head,
-        wanted,
-        as_records,
-        label_field="ClinicalSignificance",
-        assembly=assembly,
-        surplus=None if "VariationID" in names else surplus,
-    )
+
+    def split(text: bytes) -> dict[str, Spans] | None:
+        fields = Fields.of(text if "VariationID" in names else surplus.sub(rb"\1", text), "\t", len(names))
+        return {name: fields.column(names.index(name)) for name in wanted} if fields else None
+
+    as_records = partial(_as_records, assembly, allele)
+    return ClinvarFile(path, head, split, as_records, label_field="ClinicalSignificance", assembly=assembly)
 
 
 def _as_records(assembly: Assembly, allele: tuple[str, ...], every_row: Mapping[str, Spans]) -> Columns:

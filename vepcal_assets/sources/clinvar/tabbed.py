@@ -14,13 +14,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from vepcal_assets.config.assemblies import Assembly
-from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.files.coded import Coded
-from vepcal_assets.files.fields import Fields, Spans
 from vepcal_assets.sources.raw import FEW_VALUES, RAW_SCHEMA
 
-BLOCK_BYTES = 6_000_000
+BLOCK_BYTES = 8_000_000
 # The raw schema, with columns that repeat their cells as dictionaries.
 CODED_SCHEMA = pa.schema(
     field.with_type(pa.dictionary(pa.int32(), field.type)) if field.name in FEW_VALUES else field
@@ -32,15 +30,14 @@ Columns = Mapping[str, pa.Array | Coded]
 
 
 @dataclass(frozen=True)
-class ClinvarFile:
+class ClinvarFile[Cells]:
     path: Path
     head: list[str]  # the lines down to and including the header
-    wanted: list[str]  # the headers of the columns that `as_records` takes
-    as_records: Callable[[Mapping[str, Spans]], Columns]  # gives columns of the raw schema
+    split: Callable[[bytes], Cells | None]  # gives None if a line is not of the header's width
+    as_records: Callable[[Cells], Columns]  # gives columns of the raw schema
     label_field: str
     assembly: Assembly | None
     date: datetime.date | None = None
-    surplus: re.Pattern[bytes] | None = None  # a row with a cell too many; its group 1 is the rest
 
 
 def headers(head: list[str]) -> list[str]:
@@ -53,27 +50,21 @@ def each_distinct(cells: Coded, change: Callable[[str], str | None]) -> Coded:
     )
 
 
-def read_records(file: ClinvarFile) -> Iterator[pa.Table]:
+def read_records[Cells](file: ClinvarFile[Cells]) -> Iterator[pa.Table]:
     """Tables of `CODED_SCHEMA`."""
-    names = headers(file.head)
-    if missing := [name for name in file.wanted if name not in names]:
-        raise VepcalError(f"{file.path} has no column {missing[0]}. Use the file as NCBI publishes it.")
 
     def parse(text: bytes) -> pa.Table:
-        if file.surplus:
-            text = file.surplus.sub(rb"\1", text)
         if not text.endswith(b"\n") and text.rpartition(b"\n")[2].strip():
             raise EOFError("its last line has no line ending")
-        fields = Fields.of(text, "\t", len(names))
-        if fields is None:
+        cells = file.split(text)
+        if cells is None:
             if not (text := _BLANK_LINE.sub(b"", text)):
                 return CODED_SCHEMA.empty_table()
-            if (fields := Fields.of(text, "\t", len(names))) is None:
-                raise OSError(f"a line does not have the header's {len(names)} cells")
-        records = file.as_records({name: fields.column(names.index(name)) for name in file.wanted})
+            if (cells := file.split(text)) is None:
+                raise OSError(f"a line does not have the header's {len(headers(file.head))} cells")
         columns = {
-            name: cells.as_dictionary() if isinstance(cells, Coded) else cells
-            for name, cells in records.items()
+            name: column.as_dictionary() if isinstance(column, Coded) else column
+            for name, column in file.as_records(cells).items()
         }
         nulls = pa.nulls(len(columns["id"]), pa.string())
         return pa.table({name: columns.get(name, nulls) for name in CODED_SCHEMA.names}).cast(CODED_SCHEMA)

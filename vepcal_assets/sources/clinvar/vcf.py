@@ -13,16 +13,18 @@ import pyarrow.compute as pc
 from vepcal_assets.config.assemblies import assemblies_named
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.coded import Coded
-from vepcal_assets.files.fields import Spans, places_of
-from vepcal_assets.files.info import Pairs
 from vepcal_assets.files.keys import contigs
-from vepcal_assets.sources.clinvar.tabbed import ClinvarFile, Columns, each_distinct
+from vepcal_assets.sources.clinvar.tabbed import ClinvarFile, Columns, each_distinct, headers
+from vepcal_assets.sources.clinvar.vcf_scan import COLUMNS, scan
 
 FREQUENCIES = ("AF_ESP", "AF_EXAC", "AF_TGP")
 _INFO_KEYS = ("CLNSIG", "CLNREVSTAT", "GENEINFO", "MC", *FREQUENCIES)
 
 
-def open_vcf(path: Path, head: list[str]) -> ClinvarFile:
+def open_vcf(path: Path, head: list[str]) -> ClinvarFile[dict[str, Coded]]:
+    names = headers(head)
+    if names[: len(COLUMNS)] != list(COLUMNS):
+        raise VepcalError(f"{path} lacks the eight columns of a VCF. Use the file as NCBI publishes it.")
     facts = dict(line.removeprefix("##").partition("=")[::2] for line in head)
     named = assemblies_named(facts.get("reference", ""))
     date = None
@@ -31,7 +33,7 @@ def open_vcf(path: Path, head: list[str]) -> ClinvarFile:
     return ClinvarFile(
         path,
         head,
-        ["CHROM", "POS", "ID", "REF", "ALT", "INFO"],
+        partial(scan, width=len(names), keys=_INFO_KEYS),
         partial(_as_records, path),
         label_field="CLNSIG",
         assembly=named.pop() if len(named) == 1 else None,
@@ -39,8 +41,8 @@ def open_vcf(path: Path, head: list[str]) -> ClinvarFile:
     )
 
 
-def _as_records(path: Path, cells: Mapping[str, Spans]) -> Columns:
-    info = _info_values(cells["INFO"])
+def _as_records(path: Path, cells: Mapping[str, Coded]) -> Columns:
+    info = {key: cells[key].map(_unless_missing) for key in _INFO_KEYS}
     if pc.any(pc.match_substring_regex(info["CLNSIG"].values, r"^\d[\d|,]*$")).as_py():
         raise VepcalError(
             f"{path} has numbers for CLNSIG, as ClinVar's VCF did until September 2017. "
@@ -52,27 +54,16 @@ def _as_records(path: Path, cells: Mapping[str, Spans]) -> Columns:
     return {
         "id": ids,
         "clinvar_id": pc.if_else(is_number, ids, None) if is_number.false_count else ids,
-        "chrom": cells["CHROM"].coded().map(contigs),
+        "chrom": cells["CHROM"].map(contigs),
         "pos": cells["POS"].cells(),
-        "ref": cells["REF"].coded().map(pc.ascii_upper),
-        "alt": cells["ALT"].coded().map(pc.ascii_upper),
+        "ref": cells["REF"].map(pc.ascii_upper),
+        "alt": cells["ALT"].map(pc.ascii_upper),
         "gene": each_distinct(info["GENEINFO"], _symbols),
         "consequence": info["MC"],
         "significance": info["CLNSIG"],
         "review_status": info["CLNREVSTAT"],
         "frequency": pa.array(reduce(np.fmax, frequencies), from_pandas=True),
     }
-
-
-def _info_values(info: Spans) -> dict[str, Coded]:
-    pairs = Pairs(info.text, info.starts, info.ends, places_of(info.text, b";")[0])
-    values = {}
-    for key in _INFO_KEYS:
-        rows, *found = pairs.values(key)
-        starts, ends = np.zeros((2, len(info.starts)), np.int32)
-        starts[rows], ends[rows] = found
-        values[key] = Spans(info.text, starts, ends).coded().map(_unless_missing)
-    return values
 
 
 def _unless_missing(cells: pa.Array) -> pa.Array:

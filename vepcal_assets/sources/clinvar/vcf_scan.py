@@ -1,0 +1,165 @@
+"""One compiled pass over a VCF's lines, which finds its first columns and the values of some INFO keys."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from vepcal_assets.files.coded import Coded
+from vepcal_assets.files.field_kernels import Places, Words
+from vepcal_assets.files.fields import Spans
+from vepcal_assets.stats.compiling import compiled, inlined
+
+COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
+_SITE, _INFO = COLUMNS.index("QUAL"), COLUMNS.index("INFO")  # the columns before _SITE are read
+_TAB, _LINE_FEED, _RETURN, _SEMICOLON = b"\t\n\r;"
+_SLOT_BITS = 10
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing
+
+Text = NDArray[np.uint8]
+
+
+class _Found(NamedTuple):
+    """A row for each wanted column or key. Code 0 is the empty cell."""
+
+    codes: Places  # of each line
+    starts: Places  # of each code
+    ends: Places
+    last_code: Places
+    slots: Places  # the code that last had each hash. After a clash, a value just gets a second code
+
+
+def scan(text: bytes, width: int, keys: Sequence[str]) -> dict[str, Coded] | None:
+    """The columns from CHROM to ALT, and each key's value, which is empty in a record that lacks it.
+
+    None unless every line has `width` cells, and its line ending. A key has at most 15 letters.
+    """
+    if not text.endswith(b"\n") or len(text) < width:
+        return None
+    content, names = np.frombuffer(text, np.uint8), [*COLUMNS[:_SITE], *keys]
+    words: Words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))  # the eight bytes from each byte on
+    codes, starts, ends = np.zeros((3, len(names), _count_lines(content) + 1), np.int32)
+    slots = np.zeros((len(names), 2**_SLOT_BITS), np.int32)
+    found = _Found(codes, starts, ends, np.zeros(len(names), np.int32), slots)
+    if not _read_lines(content, words, width, tuple(map(_pattern, keys)), found):
+        return None
+    return {
+        name: Coded(codes[row, :-1], Spans(text, starts[row, : last + 1], ends[row, : last + 1]).cells())
+        for row, (name, last) in enumerate(zip(names, found.last_code, strict=True))
+    }
+
+
+def _pattern(key: str) -> tuple[np.uint64, ...]:
+    """The 16 bytes that start the key's pair as two words, their masks, and how many of them count."""
+    prefix = f"{key}=".encode()
+    padded = prefix.ljust(16, b"\0") + (b"\xff" * len(prefix)).ljust(16, b"\0")
+    return (*np.frombuffer(padded, "<u8"), np.uint64(len(prefix)))
+
+
+@compiled
+def _count_lines(text: Text) -> int:
+    count = 0
+    for block in range(0, len(text), 64):
+        line_feeds = _bits_of(text, block, (_LINE_FEED,))
+        while line_feeds:
+            line_feeds &= line_feeds - np.uint64(1)
+            count += 1
+    return count
+
+
+@compiled
+def _read_lines(text: Text, words: Words, width: int, patterns: Any, found: _Found) -> bool:
+    """Codes each cell while its line is in the processor's cache. False for a line of another width."""
+    line = column = start = 0
+    for block in range(0, len(text), 64):
+        separators = _bits_of(text, block, (_TAB, _LINE_FEED, _SEMICOLON))
+        while separators:
+            place = end = block + int(np.int64(trailing_zeros(separators)))
+            separators &= separators - np.uint64(1)
+            separator, row = text[np.uint64(place)], -1
+            if column == _INFO:
+                end -= text[np.uint64(place - 1)] == _RETURN
+                first, second, length = _word_at(words, start), _word_at(words, start + 8), 0
+                for key in range(len(patterns)):
+                    head, tail, head_mask, tail_mask, size = patterns[key]
+                    if (first & head_mask == head) & (second & tail_mask == tail):
+                        row, length = _SITE + key, int(np.int64(size))
+                start += length
+            elif separator == _SEMICOLON:
+                continue
+            elif column < _SITE:
+                row = column
+            cell = np.uint64(max(row, 0)), np.uint64(line)
+            # Only a key's first value counts, so that there are never more codes than lines.
+            if row >= 0 and end > start and not found.codes[cell]:
+                found.codes[cell] = _code(words, start, end, row, found)
+            start = place + 1
+            column += separator == _TAB
+            if separator == _LINE_FEED:
+                if column != width - 1:
+                    return False
+                line, column = line + 1, 0
+    return True
+
+
+@inlined
+def _code(words: Words, start: int, end: int, row: int, found: _Found) -> int:
+    """The code of an earlier cell with the same text, or a new one."""
+    length, at = end - start, np.uint64(row)
+    shift = np.uint64(8 * max(8 - length, 0))  # drops the bytes after a short cell
+    head, tail = _word_at(words, start) << shift, _word_at(words, max(end - 8, start)) << shift
+    slot = ((head * _MIXER ^ tail) + np.uint64(length)) * _MIXER >> np.uint64(64 - _SLOT_BITS)
+    code = np.uint64(found.slots[at, slot])
+    other = found.starts[at, code]
+    is_same = found.ends[at, code] - other == length and _word_at(words, other) << shift == head
+    offset = length - 8
+    while is_same and offset > 0:
+        is_same = words[np.uint64(start + offset)] == words[np.uint64(other + offset)]
+        offset -= 8
+    if not is_same:
+        code = np.uint64(found.last_code[at] + 1)
+        found.starts[at, code], found.ends[at, code] = start, end
+        found.slots[at, slot] = found.last_code[at] = code
+    return int(code)
+
+
+@inlined
+def _word_at(words: Words, start: int) -> np.uint64:
+    """The eight bytes from `start`, or as many as the text has."""
+    at = min(start, len(words) - 1)
+    return np.uint64(words[np.uint64(at)] >> np.uint64(8 * (start - at) & 63))
+
+
+@inlined
+def _bits_of(text: Text, start: int, wanted: tuple[int, ...]) -> np.uint64:
+    """A bit for each of the 64 bytes from `start`, set if it is a wanted one."""
+    bits = np.uint64(0)
+    for byte in wanted:
+        if start + 64 <= len(text):
+            bits |= _compare_64_bytes(text, start, np.uint8(byte))
+        else:
+            for at in range(start, len(text)):
+                bits |= np.uint64(text[at] == byte) << np.uint64(at - start)
+    return bits
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _compare_64_bytes(_typing: Any, text: Any, start: Any, byte: Any) -> Any:
+    """A bit for each byte that is equal, by vector instructions, which numba does not make of a loop."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        array, offset, wanted = arguments
+        vector = ir.VectorType(ir.IntType(8), 64)
+        address = builder.gep(context.make_array(text)(context, builder, array).data, [offset])
+        content = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        copies = vector(None)
+        for lane in range(64):
+            copies = builder.insert_element(copies, wanted, ir.IntType(32)(lane))
+        return builder.bitcast(builder.icmp_unsigned("==", content, copies), ir.IntType(64))
+
+    return types.uint64(text, start, byte), generate
