@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from vepcal_assets.assets.studies import tally
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.release.report import words
 from vepcal_assets.release.result import SERIOUS_NOTICES, Changes, NoticeKind, Result
 from vepcal_assets.stats.points import LEVELS
 
-_MOST_PREDICTORS = 3  # that a line spells out, so that a large panel leaves room for the warnings
+# What a line spells out, so that a large panel leaves room for the warnings.
+_MOST_NOTICES, _MOST_PREDICTORS = 6, 3
 _LEFT_TO_THE_REPORT = {NoticeKind.FILES, NoticeKind.CLEARED}
 
 
@@ -27,7 +29,12 @@ def where_to_look(settings: Settings, release: str) -> list[str]:
 
 
 def news(result: Result) -> Iterator[str]:
-    """What the release changed, the most important first."""
+    """The studies' verdicts, and what the release changed, the most important first."""
+    if result.studies:
+        yield f"Studies: {tally(result.studies)}."
+    for study in result.studies:
+        if failed := [assertion.name for assertion in study.assertions if assertion.passed is False]:
+            yield f"- {study.title} fails {words.listed(failed)}."
     if (changes := result.changes) is None:
         yield "It is the first release in its data folder."
         return
@@ -43,14 +50,14 @@ def news(result: Result) -> Iterator[str]:
     yield from _notices(changes, rest)
 
 
-def _line(lead: str, sentences: Sequence[str]) -> str:
-    more = len(sentences) - _MOST_PREDICTORS
-    return " ".join([f"- {lead}.", *sentences[:_MOST_PREDICTORS], *[f"And {more} more."] * (more > 0)])
+def _line(lead: str, sentences: Sequence[str], most: int = _MOST_PREDICTORS) -> str:
+    more = len(sentences) - most
+    return " ".join([f"- {lead}.", *sentences[:most], *[f"And {more} more."] * (more > 0)])
 
 
 def _notices(changes: Changes, kinds: Sequence[NoticeKind]) -> Iterator[str]:
     for kind in kinds:
-        yield _line(kind, [notice.text for notice in changes.notices if notice.kind is kind])
+        yield _line(kind, [notice.text for notice in changes.notices if notice.kind is kind], _MOST_NOTICES)
 
 
 def _moved(result: Result, changes: Changes) -> Iterator[str]:

@@ -48,6 +48,13 @@ def test_a_release_is_announced_once_with_what_moved_and_a_command_that_works(pr
     assert "in every gene" in text
     assert "- Gene thresholds changed, counted in genes. REVEL: " in text
 
+    [study] = now["studies"]
+    held = [one["name"] for one in study["assertions"] if one["passed"]]
+    failed = [one["name"] for one in study["assertions"] if one["passed"] is False]
+    verdicts = text[text.index("Studies: ") : text.index("Since release")]
+    assert f"{len(held)} of {len(study['assertions'])} assertions hold" in verdicts
+    assert [name for name in (*held, *failed) if name in verdicts] == failed != []
+
     command = shlex.split(re.search("vepcal (grade .*)", text)[1])
     assert CliRunner().invoke(main, command, catch_exceptions=False).exit_code == 0
     assert len(pd.read_csv("changes.tsv", sep="\t"))

@@ -13,7 +13,8 @@ pytestmark = pytest.mark.service
 
 def test_a_failed_month_is_tried_again_and_outlasts_an_outage(tmp_path):
     with lab_with_a_release(tmp_path) as lab:
-        first, lab.mirror.down = lab.project.latest().name, True
+        first = lab.project.latest().name
+        lab.mirror.files = {"/vcf_GRCh38/README": b"Back soon."}  # unlike a 503, this fails the step at once
         failed = dg.DagsterRun("vepcal_refresh", tags=UNATTENDED, status=dg.DagsterRunStatus.FAILURE)
         lab.instance.add_run(failed)
         # So that no tick comes before the retry. The daemon reads the settings again every minute.
@@ -25,7 +26,6 @@ def test_a_failed_month_is_tried_again_and_outlasts_an_outage(tmp_path):
             assert wait_until(lambda: lab.waits(run.run_id), PATIENCE) == [300]
             lab.project.config.write_text(each_minute)
             add_release(lab.mirror, days_ago=1, count=600)
-            lab.mirror.down = False
             lab.release_after(first, 300 + PATIENCE)
             assert not [tick.error for tick in lab.ticks() if tick.error]
             assert "The last tick's run has not finished." in [tick.skip_reason for tick in lab.ticks()]
