@@ -6,7 +6,7 @@ import pandas as pd
 
 from vepcal_assets.assets.analysis import Analysis, analysis, scored_variants
 from vepcal_assets.assets.raw import manifest_of
-from vepcal_assets.assets.rows import Counts, Ratio, Scores
+from vepcal_assets.assets.rows import Counts, Ratio, Scores, Summary
 from vepcal_assets.assets.score_index import index_of
 from vepcal_assets.assets.step import Inputs, Outputs, Step
 from vepcal_assets.assets.variants import VARIANTS, Coverage, cohort_of, training_column
@@ -96,31 +96,32 @@ class Result(Counts, Analysis):
         )
 
 
-def _build(predictor: Predictor, inputs: Inputs) -> Output:
-    rows, prior = scored_variants(inputs, predictor), inputs.settings.evidence.prior
+def calibrate(rows: pd.DataFrame, predictor: Predictor, prior: float, *, simulated: bool) -> Summary:
     bins = calibration_table(rows["score"], rows["label"], limits=predictor.range, prior=prior)
     summary = calibration_summary(bins, damaging=predictor.damaging, cutoffs=predictor.cutoffs)
-    overall = {
+    fields = {
         "n_pathogenic": bins["n_pathogenic"].sum(),
         "n_benign": bins["n_benign"].sum(),
         "auroc": auroc(rows["score"], rows["label"], damaging=predictor.damaging),
+        "calibration": {"bins": bins, "prior": prior, **summary},
     }
+    figure = calibration_curve(bins, predictor, summary["pathogenic_share"], prior, simulated=simulated)
+    return Summary(fields, {"bins": bins}, figure)
+
+
+def _build(predictor: Predictor, inputs: Inputs) -> Output:
+    rows, prior = scored_variants(inputs, predictor), inputs.settings.evidence.prior
+    fields, tables, figure = calibrate(rows, predictor, prior, simulated=manifest_of(inputs).simulated)
     trained = None
     if predictor.training:
         trained = inputs[VARIANTS].table("variants", [training_column(predictor)]).sum().item()
     result = Result.of(
-        **overall,
-        coverage=cohort_of(inputs).coverage[predictor.name],
-        in_training_list=trained,
-        calibration={"bins": bins, "prior": prior, **summary},
+        **fields, coverage=cohort_of(inputs).coverage[predictor.name], in_training_list=trained
     )
-    figure = calibration_curve(
-        bins, predictor, summary["pathogenic_share"], prior, simulated=manifest_of(inputs).simulated
-    )
-    headline = overall | {
-        name: summary[name] for name in ("end_to_end_ratio", "crossing", "pathogenic_share")
+    headline = {name: fields[name] for name in ("n_pathogenic", "n_benign", "auroc")} | {
+        name: fields["calibration"][name] for name in ("end_to_end_ratio", "crossing", "pathogenic_share")
     }
-    return Output(result, {"bins": bins}, headline, {"calibration": figure}, {"bins": _preview(bins)})
+    return Output(result, tables, headline, {"calibration": figure}, {"bins": _preview(tables["bins"])})
 
 
 def _preview(bins: pd.DataFrame) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from vepcal_assets.assets import (
     shape,
     studies,
     transcripts,
+    truth,
     validation,
     variants,
 )
@@ -24,8 +25,8 @@ class Analyses(
     calibration.Result,
     shape.Result,
     evidence.Result,
-    validation.Result,
     gene_thresholds.Result,
+    validation.Result,
     genes.Result,
 ):
     """The analyses of each predictor, upstream ones first. Their results together are this model."""
@@ -46,6 +47,7 @@ def plan(settings: Settings) -> list[Step]:
     return [
         *sources,
         variants.step(settings, sources),
+        *(truth.step(name, settings) for name in settings.truth),
         *analyses,
         studies.step(settings),
         comparison.step(settings),

@@ -1,6 +1,19 @@
 """Columns that the tables of several assets share."""
 
+from typing import NamedTuple
+
+import pandas as pd
+
 from vepcal_assets.storage.models import Model, Number, about
+from vepcal_assets.storage.store import Json
+
+
+class Summary(NamedTuple):
+    """A study's analysis of any labelled scores: the cohort's, or a truth set's."""
+
+    fields: Json  # of the result
+    tables: dict[str, pd.DataFrame]
+    figure: bytes
 
 
 class Counts(Model):

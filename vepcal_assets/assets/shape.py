@@ -6,7 +6,7 @@ import pandas as pd
 
 from vepcal_assets.assets.analysis import Analysis, analysis, scored_variants
 from vepcal_assets.assets.raw import manifest_of
-from vepcal_assets.assets.rows import Scores
+from vepcal_assets.assets.rows import Scores, Summary
 from vepcal_assets.assets.step import Inputs, Step
 from vepcal_assets.checks import integrity, studies
 from vepcal_assets.checks.check import Kind, blocks, findings
@@ -44,6 +44,7 @@ class Subset(Moments):
     modes: list[Mode]
 
 
+Shape = dict[Literal["combined", "pathogenic", "benign"], Subset]
 SUBSETS = ("combined", "pathogenic", "benign")
 _SUBSET = {"subset": Column("string", "Combined, pathogenic or benign")}
 TABLES = {
@@ -54,7 +55,7 @@ TABLES = {
 
 
 class Result(Analysis):
-    shape: dict[Literal["combined", "pathogenic", "benign"], Subset]
+    shape: Shape
 
     @staticmethod
     def step(predictor: Predictor, settings: Settings) -> Step:
@@ -82,23 +83,27 @@ class Result(Analysis):
         )
 
 
-def _build(predictor: Predictor, inputs: Inputs) -> Output:
-    rows = scored_variants(inputs, predictor)
+def describe(rows: pd.DataFrame, predictor: Predictor, *, simulated: bool) -> Summary:
     shape = shape_summary(rows["score"], rows["label"], limits=predictor.range)
     counts = {subset: [bar["count"] for bar in shape["histogram"][subset]] for subset in SUBSETS}
     histogram = pd.DataFrame(shape["histogram"]["combined"])[["low", "high"]].assign(**counts)
     modes = [{"subset": subset, **mode} for subset in SUBSETS for mode in shape["modes"][subset]]
-    return Output(
-        Result.of(shape=shape.to_dict("index")),
-        {
-            "subsets": shape.drop(columns=["histogram", "modes"]).reset_index(),
-            "histogram": histogram,
-            "modes": pd.DataFrame(modes, columns=list(TABLES["modes"])),
-        },
-        {
-            "bimodality_coefficient": shape["bimodality_coefficient"]["combined"],
-            "pathogenic_mean": shape["mean"]["pathogenic"],
-            "benign_mean": shape["mean"]["benign"],
-        },
-        {"shape": histograms(histogram, predictor, simulated=manifest_of(inputs).simulated)},
-    )
+    tables = {
+        "subsets": shape.drop(columns=["histogram", "modes"]).reset_index(),
+        "histogram": histogram,
+        "modes": pd.DataFrame(modes, columns=list(TABLES["modes"])),
+    }
+    figure = histograms(histogram, predictor, simulated=simulated)
+    return Summary({"shape": shape.to_dict("index")}, tables, figure)
+
+
+def _build(predictor: Predictor, inputs: Inputs) -> Output:
+    rows = scored_variants(inputs, predictor)
+    fields, tables, figure = describe(rows, predictor, simulated=manifest_of(inputs).simulated)
+    subsets = fields["shape"]
+    headline = {
+        "bimodality_coefficient": subsets["combined"]["bimodality_coefficient"],
+        "pathogenic_mean": subsets["pathogenic"]["mean"],
+        "benign_mean": subsets["benign"]["mean"],
+    }
+    return Output(Result.of(**fields), tables, headline, {"shape": figure})

@@ -1,10 +1,9 @@
 """<predictor>/validation: thresholds tested on variants that did not set them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,65 +11,62 @@ import pandas as pd
 from vepcal_assets.assets.analysis import Analysis, analysis
 from vepcal_assets.assets.bands import Band, bands_preview
 from vepcal_assets.assets.evidence import FIELDS, SETTINGS, eligible_variants, evidence_of, fitter
-from vepcal_assets.assets.lab import lab_points, lab_thresholds
 from vepcal_assets.assets.past import Past, previous_release
 from vepcal_assets.assets.raw import manifest_of
-from vepcal_assets.assets.rows import Counts
 from vepcal_assets.assets.step import Inputs, Step
+from vepcal_assets.assets.trials import (
+    INDEPENDENT,
+    BandInGene,
+    Candidate,
+    Named,
+    Scheme,
+    Shares,
+    Trial,
+    TrialBand,
+    given,
+    trial,
+)
+from vepcal_assets.assets.truth import truth_key
+from vepcal_assets.assets.truth_trials import truth_trials
 from vepcal_assets.assets.variants import VARIANTS, cohort_of
 from vepcal_assets.checks.check import Kind, warns
 from vepcal_assets.checks.evidence import bands_hold_on_unseen_variants
 from vepcal_assets.cohort.genes import all_symbols, gene_codes, in_genes
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings
-from vepcal_assets.figures.validation import validated_bands
+from vepcal_assets.figures.validation import independent_bands, validated_bands
 from vepcal_assets.files.cells import is_among
 from vepcal_assets.stats.clusters import gene_clusters
-from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Bools
+from vepcal_assets.stats.inputs import Bools
 from vepcal_assets.stats.points import Thresholds
 from vepcal_assets.stats.validation import (
     FOLD_REPLICATES,
     FOLDS,
-    Grades,
     Sample,
     cross_validated,
     graded,
     judged,
 )
-from vepcal_assets.storage.models import Model, Number, about, columns
+from vepcal_assets.storage.models import about, columns
 from vepcal_assets.storage.releases import Release
 from vepcal_assets.storage.staging import Output, read_parquet
 from vepcal_assets.storage.store import Json
-
-Scheme = Literal["held-out genes", "held-out variants", "since earlier release", "since previous release"]
-Whose = Literal["this release", "previous release", "published", "lab", "lab, by gene"]
-
-
-class Named(Model):
-    scheme: Scheme = about("The variants on which the thresholds are tested")
-    thresholds: Whose = about("Whose thresholds are tested")
-
-
-class Shares(Model):
-    right: Number = about("Share that gets evidence towards its label")
-    wrong: Number = about("Share that gets evidence against its label")
-    none: Number = about("Share that gets no evidence")
 
 
 class SharesRow(Shares, Named):
     variants: str = about("All, pathogenic or benign")
 
 
-class BandRow(Band, Named):
+class PooledRow(Band, Named):
     pass
 
 
-class Trial(Counts, Named):
-    description: str
-    not_assessed: str = about("Why no band could be decided; else empty")
-    prior: float = about("At which the levels' ratios are required")
-    bands: list[Band]
-    shares: dict[str, Shares] = about("Of all, pathogenic and benign variants")
+class BandRow(TrialBand, Named):
+    pass
+
+
+class GeneRow(BandInGene, Named):
+    pass
 
 
 class Result(Analysis):
@@ -78,17 +74,22 @@ class Result(Analysis):
 
     @staticmethod
     def step(predictor: Predictor, settings: Settings) -> Step:
-        return analysis(
+        step = analysis(
             "validation",
             predictor,
             settings,
             description=f"{predictor.title}'s thresholds, tested on variants that did not set them.",
             build=_build,
             result=Result,
-            tables={"bands": columns(BandRow), "shares": columns(SharesRow)},
-            reads=[*SETTINGS, "holdout.earlier"],
+            tables={
+                "bands": columns(BandRow),
+                "shares": columns(SharesRow),
+                "pooled": columns(PooledRow),
+                "genes": columns(GeneRow),
+            },
+            reads=[*SETTINGS, "holdout.earlier", "truth"],
             fields=FIELDS,
-            after=["evidence"],
+            after=["evidence", "gene_thresholds"] if settings.truth else ["evidence"],
             checks=[warns(Kind.THRESHOLDS, bands_hold_on_unseen_variants)],
             subjects={
                 "not_assessed": lambda outputs: (
@@ -97,17 +98,7 @@ class Result(Analysis):
             },
             past=lambda inputs: previous[0].id if (previous := _previous(inputs)) else None,
         )
-
-
-@dataclass(frozen=True)
-class _Candidate:
-    """Thresholds to test, as the points that they give every variant."""
-
-    whose: Whose
-    origin: str  # how they were set, as the start of a sentence
-    prior: float
-    grades: Grades
-    if_none: str = "These thresholds have no level to test."
+        return replace(step, upstream=(*step.upstream, *map(truth_key, settings.truth)))
 
 
 @dataclass(frozen=True)
@@ -115,75 +106,66 @@ class _Test:
     scheme: Scheme
     where: str  # the end of a sentence
     rows: Bools
-    fitted: _Candidate
+    fitted: Candidate
 
 
 def _build(predictor: Predictor, inputs: Inputs) -> Output:
+    trials = list(_cohort_trials(predictor, inputs))
+    for name in inputs.settings.truth:
+        trials += truth_trials(name, predictor, inputs)
+    bands = _table(trials, "bands", BandRow)
+    shares = pd.DataFrame(
+        _name(one) | {"variants": group, **row} for one in trials for group, row in one["shares"].items()
+    )
+    simulated = manifest_of(inputs).simulated
+    tables = {"bands": bands.drop(columns="driven_by"), "shares": shares}
+    of_cohort = bands[~bands["scheme"].str.startswith(INDEPENDENT)]
+    figures = {"validation": validated_bands(of_cohort, predictor.title, simulated=simulated)}
+    if inputs.settings.truth:
+        tables |= {
+            "bands": bands,
+            "pooled": _table(trials, "pooled", PooledRow),
+            "genes": _table(trials, "by_gene", GeneRow),
+        }
+    for name in inputs.settings.truth:
+        if len(rows := bands[bands["scheme"] == INDEPENDENT + name]):
+            figures[f"validation_{name}"] = independent_bands(
+                rows, f"{predictor.title} on {name}", simulated=simulated
+            )
+    own = trials[0]["shares"]["all"]
+    return Output(
+        Result.of(validation=trials),
+        tables,
+        {"contradicted bands": (bands["verdict"] == "contradicted").sum()}
+        | {f"held out, {name} evidence": own[name] for name in ("right", "wrong")},
+        figures,
+        {"bands": bands_preview(bands, predictor.damaging, "scheme", "thresholds")},
+    )
+
+
+def _name(trial: Json) -> Json:
+    return {field: trial[field] for field in Named.model_fields}
+
+
+def _table(trials: list[Json], part: str, row: type[Named]) -> pd.DataFrame:
+    rows = [_name(one) | band for one in trials for band in one.get(part) or ()]
+    return pd.DataFrame(rows, columns=list(row.model_fields))
+
+
+def _cohort_trials(predictor: Predictor, inputs: Inputs) -> Iterator[Json]:
     variants = eligible_variants(inputs, predictor)
     clusters = gene_clusters(gene_codes(variants["gene"])[0], np.ones(len(variants), bool))
     sample = Sample(variants["score"].to_numpy(), variants["label"].to_numpy(), clusters, predictor.damaging)
-    given = list(_given(predictor, inputs, variants, sample))
+    others = list(given(predictor, inputs.settings.evidence.prior, variants, sample))
     tests = [
         _held_out(predictor, inputs, sample),
         _since_earlier(predictor, inputs, variants, sample),
         _since_previous(predictor, inputs, variants, sample),
     ]
-    trials = [_trial(test, one, sample) for test in tests if test for one in (test.fitted, *given)]
-
-    named = [({"scheme": trial["scheme"], "thresholds": trial["thresholds"]}, trial) for trial in trials]
-    bands = pd.DataFrame(
-        [name | band for name, trial in named for band in trial["bands"]], columns=list(BandRow.model_fields)
-    )
-    shares = pd.DataFrame(
-        name | {"variants": group, **row} for name, trial in named for group, row in trial["shares"].items()
-    )
-    own = trials[0]["shares"]["all"]
-    return Output(
-        Result.of(validation=trials),
-        {"bands": bands, "shares": shares},
-        {"contradicted bands": (bands["verdict"] == "contradicted").sum()}
-        | {f"held out, {name} evidence": own[name] for name in ("right", "wrong")},
-        {"validation": validated_bands(bands, predictor.title, simulated=manifest_of(inputs).simulated)},
-        {"bands": bands_preview(bands, predictor.damaging, "scheme", "thresholds")},
-    )
-
-
-def _trial(test: _Test, candidate: _Candidate, sample: Sample) -> Json:
-    found = judged(sample, candidate.grades, test.rows, prior=candidate.prior)
-    not_assessed = ""
-    if not found.bands:
-        not_assessed = candidate.if_none
-    elif all(band["verdict"] == "inconclusive" for band in found.bands):
-        not_assessed = (
-            f"Too little data: {found.n_pathogenic:,} pathogenic and {found.n_benign:,} benign variants "
-            "show no band to hold or to fail."
-        )
-    return found._asdict() | {
-        "scheme": test.scheme,
-        "thresholds": candidate.whose,
-        "description": f"{candidate.origin}, tested on {test.where}.",
-        "not_assessed": not_assessed,
-        "prior": candidate.prior,
-    }
-
-
-def _given(
-    predictor: Predictor, inputs: Inputs, variants: pd.DataFrame, sample: Sample
-) -> Iterator[_Candidate]:
-    """The thresholds that no variant of this cohort helped vepcal to set."""
-    for published in predictor.published[:1]:
-        origin = f"The thresholds of {published.source}"
-        yield _Candidate("published", origin, CLINGEN_PRIOR, graded(sample, published.thresholds))
-    if predictor.thresholds:
-        table = lab_thresholds(predictor.thresholds, predictor)
-        # A level that differs between genes has no one threshold.
-        varying = {level: np.nan for cuts in table.by_gene.values() for level in cuts}
-        yield _Candidate(
-            "lab, by gene" if table.by_gene else "lab",
-            f"The thresholds of {predictor.thresholds.name}",
-            inputs.settings.evidence.prior,
-            Grades(lab_points(table, variants), table.general | varying),
-        )
+    for test in filter(None, tests):
+        for candidate in (test.fitted, *others):
+            found = judged(sample, candidate.grades, test.rows, prior=candidate.prior)
+            yield trial(test.scheme, test.where, candidate, found)
 
 
 def _held_out(predictor: Predictor, inputs: Inputs, sample: Sample) -> _Test:
@@ -198,7 +180,7 @@ def _held_out(predictor: Predictor, inputs: Inputs, sample: Sample) -> _Test:
         "held-out variants" if sample.clusters is None else "held-out genes",
         f"each of {FOLDS} folds of {unit}",
         np.ones(sample.scores.size, bool),
-        _Candidate("this release", "Thresholds fitted on the other folds", options.prior, grades, if_none),
+        Candidate("this release", "Thresholds fitted on the other folds", options.prior, grades, if_none),
     )
 
 
@@ -219,7 +201,7 @@ def _since_earlier(
         "since earlier release",
         "the variants labelled since the earlier release",
         ~old,
-        _Candidate(
+        Candidate(
             "this release", origin, inputs.settings.evidence.prior, graded(sample, thresholds), if_none
         ),
     )
@@ -255,7 +237,7 @@ def _since_previous(
         "since previous release",
         "the variants labelled since the previous release",
         is_new[variants.index],
-        _Candidate("previous release", origin, prior, graded(sample, thresholds), if_none),
+        Candidate("previous release", origin, prior, graded(sample, thresholds), if_none),
     )
 
 

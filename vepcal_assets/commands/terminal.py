@@ -6,10 +6,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from vepcal_assets.assets import calibration, comparison, evidence, shape, studies
+from vepcal_assets.assets import calibration, comparison, evidence, shape, studies, truth
 from vepcal_assets.assets.plan import plan
 from vepcal_assets.assets.step import Outputs
-from vepcal_assets.assets.variants import VARIANTS, cohort_of
+from vepcal_assets.assets.variants import VARIANTS, Cohort, cohort_of
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.pipeline.outcome import Outcome
 from vepcal_assets.release.publishing import Publication
@@ -58,15 +58,18 @@ def _print_changes(console: Console, result: Result) -> None:
             console.print(f"{notice.kind}. {notice.text}", style="yellow")
 
 
-def _print_cohort(console: Console, outputs: Outputs) -> None:
-    found = cohort_of(outputs)
-    cohort = found.cohort
+def _print_funnel(console: Console, title: str, cohort: Cohort | truth.TruthSet) -> None:
     console.print(
-        f"Cohort: {cohort.pathogenic:,} pathogenic and {cohort.benign:,} benign missense variants, "
+        f"{title}: {cohort.pathogenic:,} pathogenic and {cohort.benign:,} benign missense variants, "
         f"from {cohort.input:,} records."
     )
     if cohort.excluded:
         console.print("Excluded: " + ", ".join(f"{n:,} {why}" for why, n in cohort.excluded.items()) + ".")
+
+
+def _print_cohort(console: Console, outputs: Outputs) -> None:
+    found = cohort_of(outputs)
+    _print_funnel(console, "Cohort", found.cohort)
     for note in dict.fromkeys((*found.notes, *found.absent.values())):
         console.print(f"Note: {note}")
 
@@ -77,6 +80,11 @@ def _print_results(console: Console, outputs: Outputs, materialized: Sequence[st
 
     if VARIANTS in materialized:
         _print_cohort(console, outputs)
+    for name in outputs.settings.truth:
+        if labels := made(truth.truth_key(name), truth.TruthSet):
+            _print_funnel(console, f"Truth set {name}", labels)
+            for note in labels.notes:
+                console.print(f"Note: {note}")
     panel, thresholds, unreached = outputs.settings.panel, [], []
     for predictor in panel:
         bins = made(f"{predictor.name}/calibration", calibration.Result)

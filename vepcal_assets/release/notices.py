@@ -50,7 +50,7 @@ def _contradicted(found: PredictorResult) -> dict[str, list[int]]:
         if given:
             bands[judged.THRESHOLDS[name]] = judged.contradicted(given.bands)
     for trial in found.validation:
-        grounds = f"{judged.THRESHOLDS[trial.thresholds]}, {judged.SCHEMES[trial.scheme]}"
+        grounds = f"{judged.THRESHOLDS[trial.thresholds]}, {judged.tested_on(trial.scheme)}"
         bands[grounds] = judged.contradicted(trial.bands)
     return bands
 

@@ -16,6 +16,7 @@ from vepcal_assets.assets.raw import RAW, manifest_of, prune_cache
 from vepcal_assets.assets.score_index import index_of
 from vepcal_assets.assets.step import Outputs, Step
 from vepcal_assets.assets.transcripts import TRANSCRIPTS, Transcripts
+from vepcal_assets.assets.truth import truth_key
 from vepcal_assets.assets.variants import VARIANTS, cohort_of
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings
@@ -161,6 +162,7 @@ def _result(release_id: str, outputs: Outputs, checks: list[CheckResult]) -> Res
             "release": provenance,
             "cohort": cohort.cohort,
             "studies": outputs[studies.STUDIES].result(studies.Result).studies,
+            "truth": {name: outputs[truth_key(name)].stored_result for name in outputs.settings.truth},
             "predictors": predictors,
             "skipped_predictors": cohort.absent,
             "comparison": outputs[COMPARISON].stored_result,

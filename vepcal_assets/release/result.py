@@ -10,6 +10,7 @@ from vepcal_assets.assets import comparison, variants
 from vepcal_assets.assets.plan import Analyses
 from vepcal_assets.assets.studies import Study
 from vepcal_assets.assets.transcripts import Transcripts
+from vepcal_assets.assets.truth import TruthSet
 from vepcal_assets.checks.check import Kind
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.sources.raw import Manifest
@@ -154,6 +155,7 @@ class Result(Model):
     release: Provenance
     cohort: variants.Cohort
     studies: list[Study] = about("Those of the three whose predictor is present", default=[])
+    truth: dict[str, TruthSet] = about("Independent labels. Their trials are in `validation`", default={})
     predictors: dict[str, PredictorResult]
     skipped_predictors: dict[str, str] = about("Default predictors that the source lacks")
     comparison: comparison.Result

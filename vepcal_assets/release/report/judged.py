@@ -6,24 +6,37 @@ from collections.abc import Iterable, Sequence
 from vepcal_assets.assets.bands import Band, BandAndEdge
 from vepcal_assets.assets.evidence import Given
 from vepcal_assets.assets.genes import Genes
-from vepcal_assets.assets.validation import Trial
+from vepcal_assets.assets.trials import INDEPENDENT, Trial
 from vepcal_assets.release.report import words
 from vepcal_assets.release.result import PredictorResult
 
 CONTRADICTED, HOLDS, INCONCLUSIVE = "contradicted", "holds", "inconclusive"
 THRESHOLDS = {
     "this release": "this release's thresholds",
+    "this release, by gene": "this release's gene thresholds",
     "previous release": "the previous release's thresholds",
     "published": "the published thresholds",
     "lab": "the lab's thresholds",
     "lab, by gene": "the lab's thresholds by gene",
 }
-SCHEMES = {
+_SCHEMES = {
     "held-out genes": "on held-out genes",
     "held-out variants": "on held-out variants",
     "since earlier release": "on variants labelled since the earlier ClinVar release",
     "since previous release": "on variants labelled since the previous release",
 }
+
+
+def tested_on(scheme: str) -> str:
+    return _SCHEMES.get(scheme) or f"on the truth set {scheme.removeprefix(INDEPENDENT)}"
+
+
+def on_cohort(found: PredictorResult) -> list[Trial]:
+    return [trial for trial in found.validation if not trial.scheme.startswith(INDEPENDENT)]
+
+
+def on_truth(found: PredictorResult, name: str) -> list[Trial]:
+    return [trial for trial in found.validation if trial.scheme == INDEPENDENT + name]
 
 
 def verdict(band: Band) -> str:

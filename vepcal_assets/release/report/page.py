@@ -12,10 +12,12 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from vepcal_assets.assets import studies
+from vepcal_assets.cohort.labels import is_likely
 from vepcal_assets.release.report import conclusion, judged, lookup, pairs, words
 from vepcal_assets.release.report.reach import reaches
 from vepcal_assets.release.result import SERIOUS_NOTICES, PredictorResult, Result
 from vepcal_assets.stats.points import LEVELS
+from vepcal_assets.storage.staging import read_parquet
 from vepcal_assets.storage.store import Json
 
 
@@ -28,7 +30,10 @@ def render(result: Result, tables: lookup.Tables, figures: Mapping[str, bytes], 
         lstrip_blocks=True,
     )
     filters = "number percent ratio count cell score signed chance counted listed sentence"
-    environment.filters |= {name: getattr(words, name) for name in filters.split()} | {"labelled": _labelled}
+    environment.filters |= {name: getattr(words, name) for name in filters.split()} | {
+        "labelled": _labelled,
+        "on_cohort": judged.on_cohort,
+    }
 
     def rows(table: str, most: int | None = None, **equal: object) -> list[Json]:
         found = tables.get(table, pd.DataFrame(columns=list(equal)))
@@ -60,6 +65,9 @@ def render(result: Result, tables: lookup.Tables, figures: Mapping[str, bytes], 
         if len(genes)
         else {},
         "gene_test": lookup.gene_test,
+        "has_likely": any(
+            map(is_likely, read_parquet(variants, ["significance"])["significance"].dropna().unique())
+        ),
         "conclusion": conclusion,
         "tally_of_studies": studies.tally,
         "serious_notices": SERIOUS_NOTICES,

@@ -150,6 +150,18 @@ def setting(value: Any, other: Any) -> str:
     return listed([str(one) for one in value], most=10) or "empty"
 
 
+def excluded_labels(excluded: Mapping[str, int]) -> list[str]:
+    """The kinds of label that some record had, and for which it was left out."""
+    kinds = {
+        "likely": '"likely"',
+        "uncertain": "uncertain",
+        "conflicting": "conflicting",
+        "low_penetrance": "low-penetrance",
+        "unlisted_label": "other",
+    }
+    return [word for reason, word in kinds.items() if excluded.get(reason)]
+
+
 def short_source(source: str) -> str:
     """A citation's author and year.
 
