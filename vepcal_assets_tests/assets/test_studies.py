@@ -1,5 +1,7 @@
 """The release beside the three papers."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,11 @@ def test_all_18_hold_on_the_joined_table(project, real_data):
     assert (revel.table[-1].paper, revel.table[-1].release) == (0.964, 3624 / 3688)
     assert revel.headline[-1].shown[1] == "0.620"
     assert studies.BY_CONSTRUCTION not in revel.differences
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    for name in ("alphamissense/calibration", "revel/calibration"):
+        low, high, ratio = found[name].table[0], found[name].table[-1], found[name].headline[3]
+        assert f"{low.release:.2%} to {high.release:.2%} ({low.paper:.2%} to {high.paper:.2%})" in readme
+        assert f"{ratio.release:.1f} ({ratio.paper:.1f})" in readme
 
 
 def test_the_demo_says_that_it_agrees_by_construction(project):

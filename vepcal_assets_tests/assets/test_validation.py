@@ -88,8 +88,10 @@ def test_thresholds_for_chosen_genes_are_not_tried_on_others(project):
 @pytest.mark.parametrize(("then", "tested"), [("2025-01-01", True), ("2025-03-01", False)])
 def test_only_a_release_of_an_earlier_clinvar_is_followed(project, then, tested):
     source = '[source]\nkind = "clinvar"\npath = "clinvar.vcf"'
-    project.write(variants(600)).configure(REVEL + 'file = "variants.csv"\nassembly = "GRCh38"', source)
-    project.write(clinvar_vcf(variants(580), then), "clinvar.vcf").publish()
+    scores = REVEL + 'file = "variants.csv"\nassembly = "GRCh38"\n'
+    project.write(variants(600)).configure(scores, source)
+    first = project.write(clinvar_vcf(variants(580), then), "clinvar.vcf").publish()
+    project.configure(f'{scores}[history]\naccept_drop_from = "{first["release"]["id"]}"', source)
     result = project.write(clinvar_vcf(variants(600), "2025-02-01"), "clinvar.vcf").publish()
     assert (("since previous release", "previous release") in trials(result)) == tested
 
