@@ -23,6 +23,7 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.keys import ALLELE
 from vepcal_assets.sources.raw import FEW_VALUES, as_raw, score_column
 from vepcal_assets.sources.scores import join_scores
+from vepcal_assets.sources.scores.changes import protein_changes
 from vepcal_assets.sources.table import read_labelled
 from vepcal_assets.stats.inputs import Bools
 
@@ -119,8 +120,7 @@ def _leave_out_cohort(selection: Selection, inputs: Inputs, *, same_assembly: bo
     """Drops the variants that set the thresholds, and returns the keys by which they were looked for."""
     keys = [key for key in KEYS if same_assembly or key not in ALLELE]
     by_protein = cohort_of(inputs).cohort.unit == "protein"  # the cohort's gene column then holds accessions
-    cohort = inputs[VARIANTS].table("variants", [*keys, "evidence_eligible"])
-    cohort = cohort.loc[cohort["evidence_eligible"], keys].drop(columns=["gene"] if by_protein else [])
+    cohort = _setters(inputs)[keys].drop(columns=["gene"] if by_protein else [])
     found = overlap(selection.variants[keys], cohort)
     _drop(selection, {"no_shared_key": ~found.has_key, "set_the_thresholds": found.in_cohort})
     if found.cohort_without_key:
@@ -131,6 +131,18 @@ def _leave_out_cohort(selection: Selection, inputs: Inputs, *, same_assembly: bo
     if by_protein or selection.variants["gene"].isna().all():
         selection.variants["gene"] = genes.settled(selection.variants["protein"])[0]
     return found.ways
+
+
+def _setters(inputs: Inputs) -> pd.DataFrame:
+    """The keys of the variants that set the thresholds. A score file fills in missing protein changes."""
+    cohort = inputs[VARIANTS].table("variants", [*KEYS, "evidence_eligible"])
+    cohort = cohort.loc[cohort["evidence_eligible"], KEYS]
+    for index in (index_of(inputs, predictor) for predictor in present(inputs) if predictor.indexed):
+        lacking = cohort[cohort["protein_change"].isna()]
+        if len(lacking) and index.keyed_by == "allele" and index.gives_changes:
+            given = protein_changes(lacking, index, manifest_of(inputs).assembly, inputs.store)
+            cohort["protein_change"] = cohort["protein_change"].fillna(given)
+    return cohort
 
 
 def _keep_chosen_genes(selection: Selection, inputs: Inputs) -> None:

@@ -50,6 +50,16 @@ def test_every_row_is_kept_or_counted(project):
     assert "'INT' (2), 'Pathogenic' (1)" in " ".join(found.notes)
 
 
+def test_a_score_file_gives_the_protein_changes_that_the_source_lacks(project):
+    cohort = invented_variants()
+    project.write(cohort.drop(columns="protein_change")).write(cohort[:500], "scores.csv")
+    rows = assay().drop(columns=ALLELE)
+    rows.loc[:6, "protein_change"] = cohort["protein_change"]
+    found = truth_of(project, rows, '[predictors.revel]\nfile = "scores.csv"\nassembly = "GRCh38"')
+    assert found.excluded == {"set_the_thresholds": 7}
+    assert "The cohort has 100 variants without gene and change" in found.notes[-1]
+
+
 def test_alleles_on_another_assembly_are_not_compared(project):
     rows = assay().assign(pos=invented_variants()["pos"])
     found = truth_of(project, rows, 'assembly = "GRCh37"')
