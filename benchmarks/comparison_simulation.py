@@ -6,6 +6,7 @@ Run as `python -m benchmarks.comparison_simulation`. It prints the tables of doc
 import argparse
 from collections.abc import Callable, Mapping
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,17 +15,21 @@ from scipy.special import comb, expit, ndtr, ndtri
 from vepcal_assets.stats import melded
 from vepcal_assets.stats.dip import dip_test
 from vepcal_assets.stats.discrimination import paired_differences, performance
+from vepcal_assets.stats.gene_ranking import gene_rankings
 from vepcal_assets.stats.genes import CONTRADICTED, HOLDS, gene_table
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
+from vepcal_assets.stats.ranking import BEHIND, ranking
 
 REQUIRED_RATIO = 2.406
 TRUE_AUROCS = {"first": 0.93, "second": 0.90}
 SHARE_SHAPES = (1.0, 2.0)  # of the beta distribution of a gene's pathogenic share
 PLANTED_CLASS_SIZE = 100
 
-# (genes, variants, gene effect). A single gene has no effect: its interval speaks of that gene alone.
-COVERAGE_CASES = [
+# Genes, variants, gene effect, and the share of benign variants that one gene holds, as TTN does in ClinVar.
+# A single gene has no effect: its interval speaks of that gene alone.
+COVERAGE_CASES: list[tuple[Any, ...]] = [
     (2000, 30_000, 0.4),
+    (2000, 12_000, 0.4, 0.1),
     (200, 5000, 0.4),
     (20, 2000, 0.4),
     (10, 1000, 0.4),
@@ -35,6 +40,7 @@ COVERAGE_CASES = [
     (1, 500, 0.0),
     (1, 60, 0.0),
 ]
+EQUAL_CASES = [(13, 2000, 10_000), (13, 200, 5000), (4, 200, 5000)]  # equals, genes, variants
 
 
 def skewed_genes(rng: np.random.Generator, n_genes: int, n_variants: int) -> tuple[Ints, Bools]:
@@ -55,12 +61,15 @@ def clustered_cohort(
     n_variants: int,
     gene_effect: float,
     aurocs: Mapping[str, float] = TRUE_AUROCS,
+    dominant: float = 0,
 ) -> tuple[dict[str, Floats], Bools, Ints]:
     """Correlated binormal predictors, each missing a tenth of its scores.
 
     A predictor shifts each gene, and each class within it, by normal effects of deviation `gene_effect`.
+    The share `dominant` of the benign variants is moved into one gene.
     """
     genes, labels = skewed_genes(rng, n_genes, n_variants)
+    genes[~labels & (np.arange(n_variants) < dominant * n_variants)] = 0
     common, scores = rng.normal(size=n_variants), {}
     for name, area in aurocs.items():
         shifts = rng.normal(size=(n_genes, 1)) + rng.normal(size=(n_genes, 2))
@@ -77,7 +86,9 @@ def true_average_precision(area: float) -> float:
     return float(np.mean(share * recall / (share * recall + (1 - share) * false_positive_rate)))
 
 
-def interval_coverage(n_genes: int, n_variants: int, gene_effect: float, cohorts: int) -> dict[str, float]:
+def interval_coverage(
+    n_genes: int, n_variants: int, gene_effect: float, dominant: float = 0, *, cohorts: int
+) -> dict[str, float]:
     """The share of intervals that hold the true value, among those given. Naive ones ignore the genes."""
     rng = np.random.default_rng(0)
     truths = {
@@ -87,7 +98,7 @@ def interval_coverage(n_genes: int, n_variants: int, gene_effect: float, cohorts
     }
     rows = []
     for _ in range(cohorts):
-        scores, labels, genes = clustered_cohort(rng, n_genes, n_variants, gene_effect)
+        scores, labels, genes = clustered_cohort(rng, n_genes, n_variants, gene_effect, dominant=dominant)
         row = {}
         for prefix, codes in (("", genes), ("naive_", None)):
             found = performance(scores["first"], labels, damaging="high", genes=codes, probabilities=False)
@@ -106,21 +117,52 @@ def interval_coverage(n_genes: int, n_variants: int, gene_effect: float, cohorts
     }
 
 
-def false_gaps(n_predictors: int, n_genes: int, n_variants: int, cohorts: int) -> dict[str, float]:
-    """How often some of a set of equally good predictors are told apart."""
+def false_gaps(n_equal: int, n_genes: int, n_variants: int, cohorts: int) -> dict[str, float]:
+    """How often some equally good predictors are told apart, when they are the best of 13."""
     rng = np.random.default_rng(0)
     rows = []
-    aurocs = dict.fromkeys(map(str, range(n_predictors)), TRUE_AUROCS["first"])
+    aurocs = {str(number): TRUE_AUROCS["first"] if number < n_equal else 0.8 for number in range(13)}
+    equals = list(aurocs)[:n_equal]
     for _ in range(cohorts):
         scores, labels, genes = clustered_cohort(rng, n_genes, n_variants, 0.4, aurocs)
         pairs = paired_differences(scores, labels, genes)
+        sizes = [(name, *np.bincount(labels[~np.isnan(own)])) for name, own in scores.items()]
+        places = ranking(pd.DataFrame(sizes, columns=["predictor", "n_benign", "n_pathogenic"]), pairs)
+        behind = places["standing"].eq(BEHIND).set_axis(places["predictor"])
+        pairs = pairs[pairs["second"].isin(equals)]
+        row = {
+            kind: ((pairs[f"{kind}_low"] > 0) | (pairs[f"{kind}_high"] < 0)).any()
+            for kind in ("difference", "adjusted")
+        }
         rows.append(
-            {
-                kind: ((pairs[f"{kind}_low"] > 0) | (pairs[f"{kind}_high"] < 0)).any()
-                for kind in ("difference", "adjusted")
-            }
+            row | {"an equal behind": behind[equals].any(), "worse behind": behind.drop(equals).mean()}
         )
     return {str(kind): float(share) for kind, share in pd.DataFrame(rows).mean().items()}
+
+
+def coverage_in_one_gene(class_size: int, per_residue: int, cohorts: int) -> dict[str, float]:
+    """How often a gene's interval holds the true gap, and excludes 0. A residue's scores correlate at 0.5."""
+    rng = np.random.default_rng(0)
+    genes, place = np.divmod(np.arange(cohorts * 2 * class_size), 2 * class_size)
+    labels, sites = place < class_size, np.arange(len(genes)) // per_residue
+
+    def noise() -> Floats:
+        return np.asarray((rng.normal(size=len(sites))[sites] + rng.normal(size=len(sites))) / np.sqrt(2))
+
+    common = noise()
+    scores = {
+        name: (common + noise()) / np.sqrt(2) + np.sqrt(2) * ndtri(area) * labels
+        for name, area in TRUE_AUROCS.items()
+    }
+    second = gene_rankings(scores, labels, genes, sites).query("rank == 2")
+    truth = second["predictor"].map(TRUE_AUROCS) * 2 - sum(TRUE_AUROCS.values())
+    given = second["adjusted_low"].notna()
+    return {
+        "covered": truth.between(second["adjusted_low"], second["adjusted_high"])[given].mean(),
+        "better one behind": ((second["standing"] == BEHIND) & (truth > 0)).mean(),
+        "worse one behind": ((second["standing"] == BEHIND) & (truth < 0)).mean(),
+        "no_interval": 1 - given.mean(),
+    }
 
 
 def gene_verdicts(n_genes: int, n_variants: int, sound_share: float, cohorts: int) -> dict[str, float]:
@@ -208,12 +250,16 @@ def main() -> None:
         print(f"\n{title}\n{table.to_string()}", flush=True)
 
     show(
-        "Coverage of 95% intervals (genes, variants, gene effect)",
-        {case: interval_coverage(*case, cohorts) for case in COVERAGE_CASES},
+        "Coverage of 95% intervals (genes, variants, gene effect, largest share of benign variants)",
+        {str(case): interval_coverage(*case, cohorts=cohorts) for case in COVERAGE_CASES},
     )
     show(
-        "Cohorts in which some pair of equal predictors is told apart (predictors, genes, variants)",
-        {case: false_gaps(*case, max(cohorts // 10, 1)) for case in ((13, 2000, 10_000), (13, 200, 5000))},
+        "Cohorts in which some pair of equal predictors is told apart (equals, genes, variants)",
+        {case: false_gaps(*case, max(cohorts // 10, 1)) for case in EQUAL_CASES},
+    )
+    show(
+        "Coverage in one gene (variants of each class, variants at a residue)",
+        {case: coverage_in_one_gene(*case, cohorts) for case in product((10, 30, 200), (1, 5))},
     )
     cases = [(1000, 30_000, 0.0), (1000, 30_000, 0.8), (20, 5000, 0.0), (20, 5000, 0.8), (1, 2000, 0.0)]
     show(

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from vepcal_assets.assets import calibration, earlier
 from vepcal_assets.assets.analysis import ALWAYS, present, usable_scores
 from vepcal_assets.assets.evidence import evidence_of
+from vepcal_assets.assets.gene_thresholds import sites_of
 from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.rows import Counts
 from vepcal_assets.assets.step import Inputs, Step
@@ -26,10 +27,11 @@ from vepcal_assets.stats import pairs
 from vepcal_assets.stats.bins import bin_index, edges_for
 from vepcal_assets.stats.calibration import BINS, table_of_counts
 from vepcal_assets.stats.discrimination import operating_points, paired_differences, performance
+from vepcal_assets.stats.gene_ranking import gene_rankings
 from vepcal_assets.stats.genes import gene_baseline_auroc, within_gene_auroc
 from vepcal_assets.stats.inputs import Bools, Floats, Ints, as_scores, sign
 from vepcal_assets.stats.points import LEVELS, evidence_points
-from vepcal_assets.stats.ranking import ranking
+from vepcal_assets.stats.ranking import TIED_WITHIN, ranking
 from vepcal_assets.storage.models import Model, Number, about, columns
 from vepcal_assets.storage.staging import Output
 from vepcal_assets.storage.store import Json
@@ -88,17 +90,32 @@ class Pair(Counts, Two):
     adjusted_high: Number = about(_ADJUSTED_HIGH, default=None)
 
 
-class Place(Named):
+class Rank(Named):
     rank: int | None = about("From 1; null where it shares too few variants to be ranked")
-    standing: Literal["best", "tied", "behind", "unranked"] = about("Tied: not shown to be behind the best")
+    standing: Literal["best", "tied", "cannot tell", "behind", "unranked"] = about(
+        f"Tied: shown to be within {TIED_WITHIN} of the best. Cannot tell: neither that nor behind is shown"
+    )
     rating: Number = about("Its AUROC gap to the best, fitted to every pair's difference; sets the order")
     difference: Number = about("Its AUROC minus the best's, on the variants that both score")
-    adjusted_low: Number = about(_ADJUSTED_LOW)
-    adjusted_high: Number = about(_ADJUSTED_HIGH)
+    adjusted_low: Number = about(
+        "Lower end of its 95% interval, widened for the comparisons that it rests on"
+    )
+    adjusted_high: Number = about("Upper end of that interval")
     n_pathogenic: int = about("Pathogenic variants that it shares with the best")
     n_benign: int = about("Benign variants that it shares with the best")
+
+
+class Place(Rank):
     coverage_pathogenic: Number = about("Share of pathogenic variants with a score")
     coverage_benign: Number = about("Share of benign variants with a score")
+
+
+class InGene(Model):
+    gene: str = about("Gene symbol, or protein accession where the source has no genes")
+
+
+class GenePlace(Rank, InGene):
+    auroc: Number = about("Its AUROC on the variants of the gene that it scores")
 
 
 class OperatingPoint(Named):
@@ -135,6 +152,7 @@ class Result(Model):
 
 TABLES = {
     "ranking": columns(Place),
+    "gene_ranking": columns(GenePlace),
     "performance": columns(Performance),
     "pairs": columns(Pair),
     "strata": columns(Stratum),
@@ -169,7 +187,7 @@ def _build(inputs: Inputs) -> Output:
     offered = pq.read_schema(inputs[VARIANTS].tables["variants"]).names
     wanted = [name for name in ("label", "gene", "stars", "frequency", "earlier") if name in offered]
     variants = inputs[VARIANTS].table("variants", wanted)
-    labels, genes = variants["label"].to_numpy(), gene_codes(variants["gene"])[0]
+    labels, (genes, symbols) = variants["label"].to_numpy(), gene_codes(variants["gene"])
     strata = list(_strata(variants))
     predictors = present(inputs)
 
@@ -218,6 +236,10 @@ def _build(inputs: Inputs) -> Output:
     places = ranking(tables["performance"], tables["pairs"])
     covered = tables["performance"][["predictor", "coverage_pathogenic", "coverage_benign"]]
     tables["ranking"] = places.merge(covered, on="predictor")[list(TABLES["ranking"])]
+    tables["pairs"] = tables["pairs"][list(TABLES["pairs"])]
+    in_genes = gene_rankings(oriented, labels, genes, sites_of(inputs[VARIANTS].tables["variants"]))
+    if len(in_genes):
+        tables["gene_ranking"] = in_genes.assign(gene=symbols[in_genes["gene"]])[list(TABLES["gene_ranking"])]
     result = Result.of(
         **{name: tables[name] for name in ("ranking", "performance", "pairs", "strata")},
         not_assessed=_not_assessed(variants, inputs.settings),

@@ -153,7 +153,7 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
     evidence = evidence_of(inputs, predictor)
     seed, prior = evidence.seed, evidence.prior
     published = predictor.published[0].thresholds if predictor.published else {}
-    sites = _sites(inputs[VARIANTS].tables["variants"])[rows.index]
+    sites = sites_of(inputs[VARIANTS].tables["variants"])[rows.index]
     cohort = gene_cohort(
         rows["score"], rows["label"], codes, sites=sites, damaging=predictor.damaging, seed=seed
     )
@@ -200,7 +200,7 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
 
 
 @lru_cache(maxsize=1)  # every predictor asks, and a staged table's path holds its fingerprint
-def _sites(variants: Path) -> Ints:
+def sites_of(variants: Path) -> Ints:
     return residue_sites(read_parquet(variants, ["gene", "protein_change", "chrom", "pos"]))
 
 

@@ -10,6 +10,9 @@ from vepcal_assets.stats.inputs import Bools, Floats, Ints, Pair
 
 MIN_CLASS_SIZE = 10
 MIN_GENES = 10
+# One odd gene already widens the variance. Fewer degrees than this would count it twice, to no purpose.
+FEWEST_DEGREES = 10
+ZERO_VARIANCE = 1e-24  # anything less is rounding
 INDEPENDENT = (1.0, 1.0)  # the design effects of variants that are not clustered
 
 
@@ -66,11 +69,15 @@ class Spread(NamedTuple):
     standard_error: float = np.nan
     degrees_of_freedom: float = np.nan
 
-    def margin(self, intervals: int = 1) -> float:
-        """Half the width of an interval, such that this many all hold with 95% confidence (Bonferroni)."""
-        from scipy.special import stdtrit  # slow to import
+    def margin(self) -> float:
+        return float(margins(*self))
 
-        return float(stdtrit(self.degrees_of_freedom, 1 - 0.025 / intervals) * self.standard_error)
+
+def margins(errors: ArrayLike, degrees: ArrayLike, intervals: ArrayLike = 1) -> Floats:
+    """Half the width of each interval, such that this many all hold with 95% confidence (Bonferroni)."""
+    from scipy.special import stdtrit  # slow to import
+
+    return np.asarray(np.multiply(errors, stdtrit(np.asarray(degrees), 1 - 0.025 / np.maximum(intervals, 1))))
 
 
 def spread(influences: Sequence[Floats], clusters: Sequence[Ints]) -> Spread:
@@ -103,8 +110,11 @@ def spread(influences: Sequence[Floats], clusters: Sequence[Ints]) -> Spread:
         squares = (deletions[0] + deletions[1]) ** 2
         jackknife = squares.sum() * (1 - 1 / max(effective_count, 2))
         if jackknife > variance:
-            variance, effective_count = jackknife, _effective_count(weights, squares)
-    if variance < 1e-24:  # zero, but for rounding
+            variance = jackknife
+            effective_count = min(
+                effective_count, max(_effective_count(weights, squares), FEWEST_DEGREES + 1)
+            )
+    if variance < ZERO_VARIANCE:
         return Spread()
     return Spread(float(np.sqrt(variance)), max(effective_count - 1, 1))
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from vepcal_assets.stats.bins import bin_index, edges_for, sorted_classes
-from vepcal_assets.stats.clusters import as_genes, cluster_codes, spread
+from vepcal_assets.stats.clusters import as_genes, cluster_codes, margins, spread
 from vepcal_assets.stats.inputs import (
     Bools,
     Direction,
@@ -20,6 +20,7 @@ from vepcal_assets.stats.inputs import (
     scored,
     sign,
 )
+from vepcal_assets.stats.ranking import pair_count, rankable
 
 Ranks = NDArray[np.signedinteger]
 
@@ -32,10 +33,8 @@ PAIR_COLUMNS = {
     "auroc_first": "float64",
     "auroc_second": "float64",
     "difference": "float64",
-    "difference_low": "float64",
-    "difference_high": "float64",
-    "adjusted_low": "float64",
-    "adjusted_high": "float64",
+    "standard_error": "float64",
+    "degrees_of_freedom": "float64",
 }
 
 
@@ -57,7 +56,7 @@ def benign_below(pathogenic: Floats | Ints, sorted_benign: Floats | Ints) -> Flo
     return (below + np.searchsorted(sorted_benign, pathogenic, side="right")) / 2
 
 
-def dense_ranks(scores: Floats) -> Ints:
+def dense_ranks(scores: Floats | Ints) -> Ints:
     """0 for the lowest score, 1 for the next distinct one, and so on."""
     return np.unique(scores, return_inverse=True)[1]
 
@@ -125,24 +124,32 @@ def paired_differences(
     """First AUROC minus second for each pair of predictors, on the variants that both score.
 
     High scores must be the damaging ones. The 95% interval is paired, and clustered by gene.
-    The adjusted intervals are wider, so that those of all the pairs hold together with 95% confidence.
+    The adjusted intervals are wider, so that those of all pairs of ranked predictors hold together.
     """
     is_pathogenic = as_labels(labels)
     codes = cluster_codes(as_genes(genes, len(is_pathogenic)))
     clusters = codes[is_pathogenic], codes[~is_pathogenic]
     ranks = {name: _run_ranks(values, is_pathogenic) for name, values in scores.items()}
-    pairs = list(combinations(ranks, 2))
-    rows = [(*pair, *_compare(ranks[pair[0]], ranks[pair[1]], clusters, len(pairs))) for pair in pairs]
-    return pd.DataFrame(rows, columns=list(PAIR_COLUMNS)).astype(PAIR_COLUMNS)
+    rows = [(*pair, *_compare(ranks[pair[0]], ranks[pair[1]], clusters)) for pair in combinations(ranks, 2)]
+    table = pd.DataFrame(rows, columns=list(PAIR_COLUMNS)).astype(PAIR_COLUMNS)
+
+    has_score = [np.array(of_class) >= 0 for of_class in zip(*ranks.values(), strict=True)]
+    shared = [np.array([[np.count_nonzero(has & own, axis=1) for own in has]], float) for has in has_score]
+    for kind, intervals in (
+        ("difference", 1),
+        ("adjusted", pair_count(rankable(shared[0], shared[1]).sum(axis=1))),
+    ):
+        margin = margins(table["standard_error"], table["degrees_of_freedom"], intervals)
+        table[f"{kind}_low"] = (table["difference"] - margin).clip(-1, 1)
+        table[f"{kind}_high"] = (table["difference"] + margin).clip(-1, 1)
+    return table
 
 
-def _compare(
-    first: Sequence[Ranks], second: Sequence[Ranks], clusters: Sequence[Ints], n_pairs: int
-) -> tuple[float, ...]:
+def _compare(first: Sequence[Ranks], second: Sequence[Ranks], clusters: Sequence[Ints]) -> tuple[float, ...]:
     shared = [np.flatnonzero((one >= 0) & (other >= 0)) for one, other in zip(first, second, strict=True)]
     sizes = len(shared[0]), len(shared[1])
     if not all(sizes):
-        return *sizes, *[np.nan] * 7
+        return *sizes, *[np.nan] * 5
 
     def on_shared(classes: Sequence[Ranks]) -> list[Ints]:
         return [
@@ -154,10 +161,8 @@ def _compare(
     auroc_second, subtracted = _auroc_influences(on_shared(second))
     for influence, other in zip(influences, subtracted, strict=True):
         influence -= other
-    difference = auroc_first - auroc_second
     found = spread(influences, on_shared(clusters))
-    bounds = difference + np.outer([found.margin(), found.margin(n_pairs)], [-1, 1]).ravel()
-    return *sizes, auroc_first, auroc_second, difference, *bounds.clip(-1, 1)
+    return *sizes, auroc_first, auroc_second, auroc_first - auroc_second, *found
 
 
 def _run_ranks(scores: ArrayLike, labels: Bools) -> tuple[Ranks, Ranks]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from vepcal_assets.release.report import judged, words
 from vepcal_assets.release.result import SERIOUS_NOTICES, PredictorResult, Result
+from vepcal_assets.stats.ranking import TIED_WITHIN
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,18 @@ def headline(result: Result) -> tuple[str, str]:
             for row in result.comparison.ranking
             if row.standing == standing
         ]
-        for standing in ("tied", "behind", "unranked")
+        for standing in ("tied", "cannot tell", "behind", "unranked")
     }
     best = next(iter(ranked(result).values()))
     title, reach = best.predictor.title, _supports(best)
-    tied, behind, unranked = titles.values()
+    tied, untold, behind, unranked = titles.values()
     aside = f" Too few shared variants to rank: {words.listed(unranked, most=6)}." if unranked else ""
-    if not tied and not behind:
+    if not (tied or untold or behind):
         return f"{title} {reach}", f"Its AUROC is {words.number(best.auroc)}.{aside}"
-    if tied:
+    if untold:
+        others = words.listed(untold, last="or") if len(untold) <= 3 else f"{len(untold)} others"
+        head = f"{title} ranks first, but the data cannot tell it from {others}"
+    elif tied:
         others = words.listed(tied) if len(tied) <= 3 else f"{len(tied)} others"
         head = f"{title} ranks first, tied with {others}"
     else:
@@ -46,7 +50,9 @@ def headline(result: Result) -> tuple[str, str]:
         others = words.listed(behind) if len(behind) <= 3 else f"{len(behind)} other predictors"
         said.append(f"It separates the classes better than {others}, beyond chance.")
     if tied:
-        said.append(f"The data do not show it to be better than {words.listed(tied, most=12, last='or')}.")
+        said.append(f"Its AUROC is within {TIED_WITHIN} of that of {words.listed(tied, most=12)}.")
+    if untold:
+        said.append(f"The data do not show whether it beats {words.listed(untold, most=12, last='or')}.")
     return head, " ".join(said) + aside
 
 

@@ -30,6 +30,13 @@ _TEXTS: dict[str, Callable[[Any], str]] = {
     "auroc": partial(words.number, form=".2f"),
     **{f"{side}_{name}": text for side in SIDES for name, text in _SIDE_TEXTS.items()},
 }
+_RANK_TEXTS: dict[str, Callable[[Any], Any]] = {
+    "place": int,
+    "rank": int,
+    "standing": str,
+    **dict.fromkeys(("difference", "adjusted_low", "adjusted_high"), partial(words.number, form="+z.3f")),
+    **dict.fromkeys(("shared_pathogenic", "shared_benign"), words.count),
+}
 
 
 def gene_names(names: Sequence[str], tables: Tables) -> pd.Index[str]:
@@ -75,7 +82,8 @@ def lookup_data(
                 f"{points:+}": words.rule(cut, points, found.predictor.damaging)
                 for points, cut in found.evidence.reached.items()
             },
-            "genes": _gene_columns(pack, name, found, tables, genes, levels),
+            "genes": _gene_columns(pack, name, found, tables, genes, levels)
+            | _rank_columns(pack, name, tables, genes),
         }
         for name, found in predictors.items()
     ]
@@ -112,6 +120,15 @@ def _gene_columns(
             rule = partial(words.rule, points=points, damaging=found.predictor.damaging)
             columns[f"{points:+}"] = pack.column(own[column], rule)
     return columns
+
+
+def _rank_columns(pack: Pack, name: str, tables: Tables, genes: pd.Index[str]) -> dict[str, Column]:
+    """The predictor's place in each gene's own ranking."""
+    rows = tables.get("comparison_gene_ranking", pd.DataFrame(columns=["gene", "predictor"]))
+    rows = rows.rename(columns={"n_pathogenic": "shared_pathogenic", "n_benign": "shared_benign"})
+    rows = rows.assign(place=rows.groupby("gene").cumcount())
+    own = rows[rows["predictor"] == name].set_index("gene").reindex(index=genes, columns=list(_RANK_TEXTS))
+    return {column: pack.column(own[column], text) for column, text in _RANK_TEXTS.items()}
 
 
 def _discordant_columns(pack: Pack, predictors: Mapping[str, PredictorResult], tables: Tables) -> Json:

@@ -79,6 +79,15 @@ function geneCard(data, place) {
     gene.auroc ?? data.missing,
     [gene.shift ?? data.missing, under(gene.shift_low !== gene.shift_high && `${gene.shift_low} to ${gene.shift_high}`, "whole")],
   ]));
+  const placed = all.filter(({ gene }) => gene.standing).sort((one, other) => one.gene.place - other.gene.place);
+  fill(card, "ranking", placed.map(({ predictor, gene }) => [
+    gene.rank ? `${gene.rank}. ${predictor.title}` : predictor.title,
+    gene.standing,
+    gene.standing === "best" ? data.missing
+      : [gene.difference ?? data.missing, under(gene.adjusted_low && `${gene.adjusted_low} to ${gene.adjusted_high}`, "whole")],
+    `${gene.shared_pathogenic} / ${gene.shared_benign}`,
+  ]));
+  if (placed.length) card.querySelector("[data-part=unranked]").remove();
   fill(card, "thresholds", all.map((one) => thresholdCells(data, name, one)));
   fill(card, "tests", scored.map((one) => [
     [one.predictor.title, under(one.predictor.thresholds_from)], testCell(one, "pp3"), testCell(one, "bp4"),
