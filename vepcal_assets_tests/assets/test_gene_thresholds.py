@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.gene_thresholds import SEPARATION, simulated
 from vepcal_assets.stats import gene_thresholds
@@ -132,3 +133,15 @@ def test_the_ui_is_given_the_answers_rounded_thresholds_and_the_discordant_varia
     exact = own.table("gene_thresholds")["threshold_+1"][0]
     assert 0 <= float(own.previews["gene_thresholds"][0]["+1"]) - exact < 1e-4
     assert "genes as a group" in own.headline["limits"]
+
+
+def test_the_comparison_ranks_the_predictors_in_each_gene(project):
+    rows = variants(effect=0.9)
+    largest = rows["gene"] == rows["gene"].mode()[0]
+    rows.loc[largest, "SIFT"] = np.random.default_rng(0).random(largest.sum()).round(2)
+    staged = project.write(rows).configure("[predictors.sift]\n[predictors.revel]").build()
+    best, second = staged.table("gene_ranking").query(f"gene == '{rows['gene'].mode()[0]}'").itertuples()
+    assert (best.predictor, second.standing) == ("revel", "behind")
+    assert best.auroc == pytest.approx(
+        roc_auc_score(rows["label"][largest] == "Pathogenic", rows["REVEL"][largest])
+    )
