@@ -30,12 +30,14 @@ CLINVAR = "https://www.ncbi.nlm.nih.gov/clinvar/"
 VERDICTS = ["contradicted", "holds", "too few"]
 NOT_ELIGIBLE = "None of its variants passes ClinGen's inclusion rules, so use the genome-wide thresholds."
 # What the UI shows.
-_GENES_FIRST = ["gene", "answer", "verdict", "n_pathogenic", "n_benign", "auroc"]
+_SIDE_VERDICTS = ["pp3_verdict", "bp4_verdict"]
+_AS_SHOWN = {"too few": "inconclusive"}  # which a gene with hundreds of labels can be too
+_GENES_FIRST = ["gene", "answer", *_SIDE_VERDICTS, "n_pathogenic", "n_benign", "auroc"]
 _DISCORDANT_FIRST = ["gene", "protein_change", "label", "points", "score", "stars", "variant", "clinvar"]
 
 
 class Gene(Answer):
-    verdict: str | None = about("Holds, contradicted or too few, under false-discovery control")
+    verdict: str | None = about("Holds (on both sides), contradicted, or too few (inconclusive)")
     auroc: Number = about("Area under the ROC curve, within the gene")
 
 
@@ -148,10 +150,19 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
     return Output(
         Result.of(genes=result),
         {"genes": genes, "discordant": discordant},
-        answer_counts(scores_sit) | counts | {"discordant": len(discordant)},
+        answer_counts(scores_sit) | _verdict_counts(genes) | {"discordant variants": len(discordant)},
         {"genes": gene_spread(genes, predictor, simulated=manifest_of(inputs).simulated)},
-        previews=previews | {"genes": genes[_GENES_FIRST]},
+        previews=previews | {"genes": genes[_GENES_FIRST].replace(dict.fromkeys(_SIDE_VERDICTS, _AS_SHOWN))},
     )
+
+
+def _verdict_counts(genes: pd.DataFrame) -> dict[str, int]:
+    """By side, since few genes have the labels to show that both sides hold."""
+    return {
+        f"genes whose own labels {phrase} {side.upper()}": int((genes[f"{side}_verdict"] == verdict).sum())
+        for side in ("pp3", "bp4")
+        for verdict, phrase in zip(VERDICTS, ("contradict", "confirm", "cannot yet judge"), strict=True)
+    }
 
 
 def _answers(
