@@ -1,7 +1,8 @@
 PYTHON ?= python3.14
 BIN := .venv/bin
+SERVICES = $(shell grep -rl --include='test_*.py' mark.service vepcal_assets_tests)
 
-.PHONY: demo ui test test-all lint schema
+.PHONY: demo ui test test-all test-services lint schema
 
 demo: .venv/installed
 	$(BIN)/vepcal run --config vepcal.toml
@@ -13,8 +14,11 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 -m "not service"
 
 # Also needs Chromium, Redis and PostgreSQL.
-test-all: test
-	$(BIN)/pytest -m service
+test-all: test test-services
+
+# A worker for each file, since they mostly wait. The longest waits five minutes.
+test-services: .venv/installed-dev
+	$(BIN)/pytest -m service -n $(words $(SERVICES)) --dist loadfile $(SERVICES)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
