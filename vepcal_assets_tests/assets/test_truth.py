@@ -137,6 +137,15 @@ def test_a_contradiction_names_the_set_and_its_gene_and_moves_no_threshold(proje
     assert "An assay measures function, not disease" in Page(project).text
 
 
+def test_a_predictor_whose_low_scores_are_damaging_gets_its_mirrors_verdicts(project):
+    for rows, name in ((invented_variants(), "variants.csv"), (assay(6000), "assay.csv")):
+        project.write(rows.assign(up=rows["REVEL"], down=-rows["REVEL"]), name)
+    project.configure(ASSAY + '[predictors.up]\ndamaging = "high"\n[predictors.down]\ndamaging = "low"')
+    up, down = (built(project, f"{name}/validation").table("genes") for name in ("up", "down"))
+    assert "holds" in set(up["verdict"])
+    pd.testing.assert_frame_equal(up, down.assign(threshold=-down["threshold"]))
+
+
 def test_the_paragraph_to_cite_claims_only_the_labels_that_were_there(project):
     rows = invented_variants().drop(columns="AlphaMissense")
     project.write(rows.assign(label=(rows["label"] == "Pathogenic").astype(int))).publish()
