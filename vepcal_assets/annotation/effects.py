@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.terms import OTHER_KIND, SEVERAL_RESIDUES, TERMS, terms_of
+from vepcal_assets.annotation.terms import OTHER_KIND, PACKED, SAYS_NOTHING, SEVERAL_RESIDUES, TERMS, terms_of
 from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.stats.inputs import Bools, Ints
 
@@ -20,15 +20,17 @@ EFFECTS = (
     "stop_lost",
     "start_lost",
     "splice_site",
+    "unreadable_effect",  # which may be any of those above
     "missense",
     "not_missense",
-    "unknown_effect",
+    "unknown_effect",  # nothing is said
 )
-STOP_GAINED, STOP_LOST, START_LOST, SPLICE_SITE, MISSENSE, NOT_MISSENSE, UNKNOWN_EFFECT = range(len(EFFECTS))
+STOP_GAINED, STOP_LOST, START_LOST, SPLICE_SITE, UNREADABLE, MISSENSE, NOT_MISSENSE, UNKNOWN_EFFECT = range(8)
 
 _NAMED = {term: EFFECTS.index(name) for name, terms in TERMS.items() for term in terms}
 _SEVERAL_RESIDUES = r"\d.*(FS|DEL|INS|DUP)|^\d+[A-Z*]{2,}>|>\d+[A-Z*.]{2,}$"
 _OTHER_CHANGE = r"\d.*(EXT|=|%3D|SPLICE)|[A-Z]\d+[A-Z]+\)?$|^[A-Z*-]+/[A-Z*-]+$|^\d*[A-Z*]$|P\.\(?(=|%3D|0)"
+_NO_CHANGE_GIVEN = r"^UNKNOWN$|(^|[:( ])[CGNM]\.[-*\d][^:P]*$|^[ACGT]+ ?> ?[ACGT]+$"  # bases, and no residues
 STANDARD_RESIDUES = "ARNDCQEGHILKMFPSTWYV"
 _THREE_LETTERS = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL"
 _RESIDUES = {
@@ -103,9 +105,10 @@ def _by_protein_change(changes: pa.Array) -> Ints:
             _true(pc.equal(alt, "*")),
             is_substitution,
             several_residues | matching(members, _OTHER_CHANGE),
+            np.asarray(members.is_null()) | matching(members, _NO_CHANGE_GIVEN),
         ],
-        [NOT_MISSENSE, START_LOST, STOP_LOST, STOP_GAINED, MISSENSE, NOT_MISSENSE],
-        UNKNOWN_EFFECT,
+        [NOT_MISSENSE, START_LOST, STOP_LOST, STOP_GAINED, MISSENSE, NOT_MISSENSE, UNKNOWN_EFFECT],
+        UNREADABLE,
     )
     effects = np.full(len(changes), UNKNOWN_EFFECT)
     np.minimum.at(effects, owners, of_members)
@@ -116,14 +119,28 @@ def _by_protein_change(changes: pa.Array) -> Ints:
 
 @lru_cache(maxsize=10_000)
 def consequence_effect(consequence: str) -> int:
-    """The position in `EFFECTS` of one or more terms."""
-    terms = terms_of(consequence)
-    effect = min(
-        _NAMED.get(term, NOT_MISSENSE if OTHER_KIND.search(term) else UNKNOWN_EFFECT) for term in terms
-    )
-    if effect == MISSENSE and any(map(SEVERAL_RESIDUES.search, terms)):
+    """The position in `EFFECTS` of one or more terms.
+
+    >>> [EFFECTS[consequence_effect(text)] for text in ("missense&stopp", "DP=3;CSQ=T|missense|A|YES")]
+    ['unreadable_effect', 'missense']
+    """
+    if PACKED.search(consequence):
+        return _packed_effect(consequence)
+    terms = [term for term in terms_of(consequence) if not SAYS_NOTHING.fullmatch(term)]
+    effects = [_NAMED.get(term, NOT_MISSENSE if OTHER_KIND.search(term) else UNREADABLE) for term in terms]
+    if min(effects, default=None) == MISSENSE and any(map(SEVERAL_RESIDUES.search, terms)):
         return NOT_MISSENSE
-    return effect
+    return min(effects, default=UNKNOWN_EFFECT)
+
+
+def _packed_effect(cell: str) -> int:
+    """The effect of terms that stand among other fields, in a layout that nothing declares."""
+    of_transcripts = ([term for term in terms_of(part) if term in _NAMED] for part in re.split("[,;]", cell))
+    effects = {consequence_effect("&".join(terms)) for terms in of_transcripts if terms}
+    # Its marks cannot be read, so either kind of transcript may be the one that decides.
+    if min(effects, default=None) == MISSENSE and NOT_MISSENSE in effects:
+        return UNREADABLE
+    return min(effects, default=UNKNOWN_EFFECT)
 
 
 def _by_consequence(consequences: pa.Array) -> Ints:

@@ -1,22 +1,20 @@
-"""Finds the columns that give a variant's effect, by their headers and by their cells."""
+"""Finds the columns that bear on a grade, by their headers and by their cells."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from vepcal_assets.annotation.columns import EffectColumns
-from vepcal_assets.annotation.marks import ANY_MARK, NO_MARK
-from vepcal_assets.annotation.terms import is_consequence
-from vepcal_assets.config.predictors import plain_name
-from vepcal_assets.errors import VepcalError
+from vepcal_assets.annotation.columns import Columns, ListColumns
+from vepcal_assets.annotation.splicing import is_prediction
+from vepcal_assets.annotation.survey import Survey
+from vepcal_assets.config.predictors import field_name, plain_name
+from vepcal_assets.files import keys
 from vepcal_assets.files.cells import as_arrow
 from vepcal_assets.files.table import Table
 
-Sample = Mapping[str, list[str]]  # header -> some distinct cells
+Chosen = Mapping[str, str | None]  # a role -> the user's header for it; None if no column is wanted
 
 ROLES = ("consequence", "protein_change", "gene", "mane")  # whose columns the user can name
 GENE_MODELS = ("refGene", "refGeneWithVer", "ensGene", "knownGene", "ccdsGene", "")  # ANNOVAR's
@@ -47,7 +45,7 @@ _TRANSCRIPTS = (
     "ANN[*].FEATUREID",
     "ANN[0].FEATUREID",
 )
-DBNSFP_MARKS = ("MANE", "VEP_canonical", "Ensembl_canonical")
+_DBNSFP_MARKS = ("MANE", "VEP_canonical", "Ensembl_canonical")
 _GENES = [
     ("gene_symbol", "symbol", "hugo_symbol", "gene_name", "ANN[*].GENE", "ANN[0].GENE", "hugo"),
     *((f"Gene.{model}",) for model in GENE_MODELS),
@@ -56,31 +54,23 @@ _GENES = [
 # For finding the header row.
 EFFECT_HEADERS = [name for group in (*_CONSEQUENCES, *_CHANGES, *_REGIONS, _RESIDUES) for name in group]
 
-_SAMPLE_ROWS = 2000
-_SAMPLE_CELLS = 50  # distinct ones, of each column
-_HGVS_CHANGE = re.compile(
-    r"(^|[:(\s|])p\.\(?([A-Z*][a-z]{0,2}\d|[=?0])|^\(?[A-Z][a-z]{2}\d+([A-Z][a-z]{2}|[*=?]|fs|del|dup|_)"
-    r"|^\d+[A-Z*]+>\d+[A-Z*]"
-)
-_SHORT_CHANGE = re.compile(r"^([\w-]+[:_])?(?P<ref>[A-Z*])\d+(?P<alt>[A-Z*=?]|fs|del|dup)")
 _ANNOVAR_FUNCTION = re.compile(r"(Exonic)?Func[._]\w*gene", re.IGNORECASE)
 _FREE_TEXT = re.compile(r"^id$|^sample|(note|remark|comment)s?$")
 _CONSEQUENCE_WORDS = re.compile(r"effect|consequence|(variant|mutation)(type|class)")
 _CHANGE_WORDS = re.compile(r"variant|muta|change|protein|amino|^aa")
+_SAMPLE_ROWS = 2000
 
 
-def find_effect_columns(table: Table, chosen: Mapping[str, str], option: str) -> EffectColumns:
-    """`chosen` has the user's headers for `ROLES`, where "" means none.
+def find_effect_columns(table: Table, chosen: Mapping[str, str], option: str) -> Columns:
+    """The columns of a table of labels or of scores, going by its first rows. Splicing has no say there.
 
-    `option` says how to choose one, such as "{role} under [source.columns]".
+    `chosen` has the user's headers for `ROLES`, where "" means none. `option` says how to choose one, such
+    as "{role} under [source.columns]".
     """
-
-    @cache
-    def sample() -> Sample:
-        rows = next(table.batches(table.columns), pd.DataFrame())
-        return {name: sample_of(as_arrow(rows[name])) for name in map(str, rows)}
-
-    return effect_columns_among(table.columns, sample, chosen_headers(table, chosen, option))
+    survey, rows = Survey(), next(table.batches(table.columns), pd.DataFrame()).head(_SAMPLE_ROWS)
+    for header in map(str, rows):
+        survey.add(header, as_arrow(rows[header]))
+    return effect_columns(table.columns, survey, chosen_headers(table, chosen, option))
 
 
 def chosen_headers(table: Table, chosen: Mapping[str, str], option: str) -> dict[str, str | None]:
@@ -92,71 +82,103 @@ def chosen_headers(table: Table, chosen: Mapping[str, str], option: str) -> dict
     }
 
 
-def sample_of(cells: pa.Array) -> list[str]:
-    """Some distinct cells of a column."""
-    return list(pc.unique(cells.drop_null()[:_SAMPLE_ROWS])[:_SAMPLE_CELLS].to_pylist())
-
-
-def effect_columns_among(
-    columns: Sequence[str], sample: Callable[[], Sample], chosen: Mapping[str, str | None]
-) -> EffectColumns:
-    """The same for any named fields."""
-    genes = tuple(dict.fromkeys((*first_group(columns, _GENES)[:1], *named(columns, ["Gene"])[:1])))
-    if "gene" in chosen:
-        genes = (header,) if (header := chosen["gene"]) else ()
-    residues = named(columns, _RESIDUES) if "protein_change" not in chosen else ()
-    regions = first_group(columns, _REGIONS) if "consequence" not in chosen else ()
-    if [plain_name(header) for header in residues] != list(_RESIDUES):
-        residues = ()
-
-    def search(
-        role: str, groups: list[tuple[str, ...]], holds: Callable[[str, list[str]], bool]
-    ) -> tuple[str, ...]:
-        if role in chosen:
-            return (header,) if (header := chosen[role]) else ()
-        usual = first_group(columns, groups)
-        if any(holds(header, sample().get(header, [])) for header in usual):
-            return usual
-        if not usual and (residues if role == "protein_change" else regions):
-            return ()
-        others = [header for header in sample() if header not in (*usual, *genes, *regions)]
-        return (*usual, *(header for header in others if holds(header, sample()[header])))
-
-    changes = search("protein_change", _CHANGES, _holds_changes)
-    by_residues = bool(residues) and not changes
-    consequences = search("consequence", _CONSEQUENCES, _holds_consequences)
-    models = [header for header in columns if _ANNOVAR_FUNCTION.match(header) and "consequence" not in chosen]
-    return EffectColumns(
-        consequences=consequences,
-        regions=regions,
-        other_models=tuple(header for header in models if header not in (*consequences, *regions)),
-        changes=changes,
-        residues=residues if by_residues else (),
-        positions=named(columns, ["aapos"])[:1] if by_residues else (),
-        marks=_marks(columns, sample, chosen),
-        beside_dbnsfp=named(columns, ["Ensembl_transcriptid"])[:1] if named(columns, ["MANE"]) else (),
-        dbnsfp_marks=named(columns, DBNSFP_MARKS) if by_residues else (),
-        genes=genes,
-        transcripts=named(columns, _TRANSCRIPTS)[:1],
+def all_columns(
+    headers: Sequence[str], survey: Survey, chosen: Chosen, fields: Sequence[str] = ()
+) -> Columns:
+    """The columns that grading reads. `fields` are those among them that a VCF has for each transcript."""
+    columns = effect_columns(headers, survey, chosen, fields)
+    names = {header: field_name(header) for header in headers}
+    packed = [header for header in names if survey.count(header, "prediction")]
+    return replace(
+        columns,
+        proteins=first_group(headers, keys.HEADERS["protein"][:2])[:1],
+        predictions=tuple(
+            header
+            for header, name in names.items()
+            if is_prediction(name) or (header in packed and not survey.count(header, "pairs"))
+        ),
+        predicted_genes=tuple(h for h, name in names.items() if re.search("spliceai.*(symbol|gene)$", name)),
+        splice_regions=tuple(
+            header
+            for header, name in names.items()
+            if name in ("spliceregion", "variantclassification") and header not in columns.consequences
+        ),
     )
 
 
-def _marks(
-    columns: Sequence[str], sample: Callable[[], Sample], chosen: Mapping[str, str | None]
-) -> tuple[str, ...]:
-    if "mane" in chosen:
-        found = [header] if (header := chosen["mane"]) else []
-    else:
-        found = [header for header in dict.fromkeys(columns) if _MARK_HEADER.fullmatch(field_name(header))]
-        if named(columns, ["Ensembl_transcriptid", "aaref"]):  # these are then dbNSFP's lists
-            found = [header for header in found if header not in named(columns, DBNSFP_MARKS[1:])]
-    for header in found:
-        for member in (m.strip() for cell in sample().get(header, []) for m in re.split("[,;&|]", cell)):
-            if member not in ("", ".", "-") and not re.search(f"{ANY_MARK}|{NO_MARK}", member, re.IGNORECASE):
-                raise VepcalError(
-                    f"The column {header!r} seems to mark MANE or canonical transcripts, but {member!r} is "
-                    'neither yes nor no. Write "yes" for those transcripts only, or rename the column.'
-                )
+def effect_columns(
+    headers: Sequence[str], survey: Survey, chosen: Chosen, fields: Sequence[str] = ()
+) -> Columns:
+    """The columns that say what a variant does to each transcript, and which transcript decides."""
+
+    def unless_chosen(role: str, found: Iterable[str]) -> tuple[str, ...]:
+        return tuple(filter(None, [chosen[role]]) if role in chosen else dict.fromkeys(found))
+
+    def unless_replaced(role: str, found: Iterable[str]) -> tuple[str, ...]:
+        return () if role in chosen else tuple(found)
+
+    # Where an annotator gives the effect for each transcript, the record's other keys describe none.
+    own = fields if named(fields, EFFECT_HEADERS) else headers
+    genes = unless_chosen("gene", (*first_group(own, _GENES)[:1], *named(own, ["Gene"])[:1]))
+    regions = unless_replaced("consequence", first_group(own, _REGIONS))
+    residues = unless_replaced("protein_change", named(own, _RESIDUES))
+    if [field_name(header) for header in residues] != list(_RESIDUES):
+        residues = ()
+    unassigned = [header for header in own if header not in (*genes, *regions)]
+
+    changes = first_group(own, _CHANGES)
+    if not any(_holds_changes(header, survey) for header in changes) and (changes or not residues):
+        changes += tuple(header for header in unassigned if _holds_changes(header, survey))
+    changes = unless_chosen("protein_change", changes)
+    consequences = first_group(own, _CONSEQUENCES)
+    if not any(_holds_consequences(header, survey) for header in consequences) and (
+        consequences or not regions
+    ):
+        consequences += tuple(header for header in unassigned if _holds_consequences(header, survey))
+    consequences = unless_chosen("consequence", consequences)
+    others = [
+        header
+        for header in dict.fromkeys(headers)
+        if header not in (*consequences, *regions, *changes, *genes, *fields)
+        and (_ANNOVAR_FUNCTION.match(header) or _has_consequences(header, survey))
+    ]
+
+    residues = () if changes else residues
+    lists = _dbnsfp_lists(headers)
+    marks = [header for header in own if _MARK_HEADER.fullmatch(field_name(header))]
+    transcripts = named(own, _TRANSCRIPTS)[:1]
+    if residues and not consequences:  # dbNSFP's own rows
+        transcripts, lists = transcripts or named(own, ["Ensembl_transcriptid"])[:1], ()
+    beside_dbnsfp = any(one.transcripts for one in lists)
+    if lists:
+        theirs = named(own, _DBNSFP_MARKS[1:]) if beside_dbnsfp else ()
+        marks = [header for header in marks if header not in theirs and not header.startswith("dbNSFP_")]
+    tags = [h for h in own if survey.count(h, "tag") and not survey.count(h, "consequence", "pairs")]
+    tags = [h for h in tags if not _MARK_HEADER.fullmatch(field_name(h)) and not _is_free_text(h)]
+    return Columns(
+        consequences=consequences,
+        regions=regions,
+        other_consequences=unless_replaced("consequence", others),
+        changes=changes,
+        residues=residues,
+        positions=named(own, ["aapos"])[:1] if residues else (),
+        marks=unless_chosen("mane", marks),
+        tags=unless_replaced("mane", tags),
+        genes=genes,
+        transcripts=transcripts,
+        lists=lists,
+        beside_dbnsfp=beside_dbnsfp,
+    )
+
+
+def _dbnsfp_lists(headers: Sequence[str]) -> tuple[ListColumns, ...]:
+    """SnpSift's lists and those of another annotator need not be in the same order, so each has its own."""
+    found = []
+    for of_snpsift in (False, True):
+        own = [header for header in headers if header.startswith("dbNSFP_") == of_snpsift]
+        transcripts, marks = named(own, ["Ensembl_transcriptid"])[:1], named(own, _DBNSFP_MARKS)
+        if transcripts or marks:
+            found.append(ListColumns(transcripts, marks, named(own, ["genename"])[:1], of_snpsift))
     return tuple(found)
 
 
@@ -173,30 +195,35 @@ def first_group(columns: Sequence[str], groups: Iterable[Iterable[str]]) -> tupl
     return next(filter(None, (named(columns, names) for names in groups)), ())
 
 
-@cache
-def field_name(header: str) -> str:
-    """`plain_name`, without the prefix that a field gains when it is taken out of a VCF.
-
-    >>> field_name("[7]vep_REVEL"), field_name("INFO/REVEL"), field_name("VEP_canonical")
-    ('revel', 'revel', 'vepcanonical')
-    """
-    prefix = r"^([#\s]*\[\d+\])?(INFO[/._]|CSQ[/._]?|vep[._]?|VEP[._](?!canonical)|base(__|\.))"
-    return plain_name(re.sub(prefix, "", header))
+def _is_free_text(header: str) -> bool:
+    return bool(_FREE_TEXT.search(plain_name(header)))
 
 
-def _holds_consequences(header: str, cells: list[str]) -> bool:
-    if _FREE_TEXT.search(plain_name(header)):
-        return False
-    known = sum(map(is_consequence, cells))
-    return known > 0 and (known * 2 >= len(cells) or bool(_CONSEQUENCE_WORDS.search(plain_name(header))))
+def _has_consequences(header: str, survey: Survey) -> bool:
+    return (
+        survey.count(header, "consequence") > 0
+        and not _is_free_text(header)
+        and not is_prediction(field_name(header))
+    )
 
 
-def _holds_changes(header: str, cells: list[str]) -> bool:
+def _holds_consequences(header: str, survey: Survey) -> bool:
+    is_named_so = bool(_CONSEQUENCE_WORDS.search(plain_name(header)))
+    return _has_consequences(header, survey) and (is_named_so or survey.mostly(header, "consequence"))
+
+
+def _holds_changes(header: str, survey: Survey) -> bool:
     if field_name(header) == "aminoacids":  # "R/Q", which elsewhere could be a genotype
         return True
-    short = [found for found in map(_SHORT_CHANGE.fullmatch, cells) if found]
-    # "A123G" could be bases, and a lone "S100P" or "B12A" a gene or a sample.
-    letters = {letter for found in short for letter in (found["ref"], found["alt"])}
-    convincing = _CHANGE_WORDS.search(plain_name(header)) or (len(short) > 2 and not letters <= set("ACGT"))
-    count = sum(bool(_HGVS_CHANGE.search(cell)) for cell in cells) + (len(short) if convincing else 0)
-    return count * 2 >= len(cells) > 0
+    if survey.count(header, "pairs") or survey.count(header, "consequence") * 2 > survey.count(
+        header, "filled"
+    ):
+        return False
+    # "A123G" could be bases, and a lone "S100P" or "B12A" a gene or a sample. A stop is none of these.
+    short_ones_count = (
+        _CHANGE_WORDS.search(plain_name(header))
+        or (survey.count(header, "short change, not missense") and not _is_free_text(header))
+        or (survey.count(header, "short change, not of bases") and survey.has_several_short_changes(header))
+    )
+    signs = ["hgvs change", "short change"] if short_ones_count else ["hgvs change"]
+    return survey.count(header, *signs) > 0 and survey.mostly(header, *signs, "base change")

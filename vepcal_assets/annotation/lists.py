@@ -41,20 +41,21 @@ class Lists:
     def of(cls, cells: pa.Array, separators: str) -> Lists:
         present = "".join(separator for separator in separators if holds_any(cells, separator))
         members, owners = split_members(cells, present or separators[0])
-        lengths = np.bincount(owners, minlength=len(cells))
-        if "," in present and (lengths == 2).any():
-            # "0,1" may be one tenth. It stays whole, for the reader of scores to judge.
-            doubtful = np.asarray(pc.match_substring_regex(cells, r"^-?\d+,\d+$").fill_null(False))
-            if doubtful.any():
-                members, owners = members.filter(~doubtful[owners]), owners[~doubtful[owners]]
-                lengths[doubtful] = 0
-        return cls(members, owners, lengths)
+        return cls(members, owners, np.bincount(owners, minlength=len(cells)))
 
     def beside(self, other: Lists) -> pa.Array:
         """The other column's member in each one's place; null in a row whose two lists differ in length."""
         shift = (other.lengths.cumsum() - self.lengths.cumsum())[self.owners]
         unaligned = (self.lengths != other.lengths)[self.owners]
         return other.members.take(pa.array(np.arange(len(self.owners)) + shift, mask=unaligned))
+
+    def spread(self, cells: pa.Array, separators: str) -> pa.Array:
+        """Another column's member in each one's place, or its whole cell where the lists do not line up."""
+        if not holds_any(cells, separators):
+            return cells.take(self.owners)
+        lists = Lists.of(cells, separators)
+        aligned = (lists.lengths == self.lengths)[self.owners]
+        return pc.if_else(aligned, self.beside(lists), cells.take(self.owners))
 
     def joined(self, values: pa.Array, kept: Bools) -> pa.Array:
         """A value for each member, as cells again; null where none is kept."""
@@ -111,3 +112,10 @@ def firsts(owners: Ints, *preferences: np.typing.ArrayLike) -> Ints:
         return np.arange(len(owners))
     order = np.lexsort((*map(np.asarray, reversed(preferences)), owners))
     return np.compress(np.diff(owners[order], prepend=-1) != 0, order)
+
+
+def spans(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """Every whole number from each start to before its end, and the span that each is in."""
+    counts = ends - starts
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return np.arange(len(owners)) + (starts - (np.cumsum(counts) - counts))[owners], owners

@@ -35,10 +35,16 @@ _WORDS = {
         synonymous_coding intergenic_region conservative_inframe_deletion conservative_inframe_insertion
         disruptive_inframe_deletion disruptive_inframe_insertion gene_fusion bidirectional_gene_fusion
         frameshift_elongation frameshift_truncation complex_substitution not_missense
-        2kb_upstream_variant 2kb_downstream_variant SYN FSI FSD INI IND CSS UT3 UT5""",
+        protein_protein_contact 2kb_upstream_variant
+        2kb_downstream_variant SYN FSI FSD INI IND CSS UT3 UT5""",
 }
 TERMS = {effect: [plain_name(word) for word in words.split()] for effect, words in _WORDS.items()}
-_KNOWN = {term for terms in TERMS.values() for term in terms}
+_ANY_WORD = "|".join(re.sub("[_']", ".?", word) for words in _WORDS.values() for word in words.split())
+HAS_A_TERM = rf"(^|[,;&|+/(=]|\\x3b|\\x2c) ?\*?({_ANY_WORD}) ?($|[,;&|+/()]|\\x3b|\\x2c)"
+PACKED = re.compile(
+    r"\w=|^[^|:]*\||\|[^,|]*\|"
+)  # as in CSQ=T|stop_gained|HIGH, but not ClinVar's SO:0001587|nonsense
+SAYS_NOTHING = re.compile(r"|unknown|so\d+|exonic|exon|coding|snv|snp|substitution")
 # Other text that says what else a variant is. Columns of biotypes or allele classes hold some of it too.
 OTHER_KIND = re.compile(
     r"variant$|^synonymous|silent|frame|intron|utr|stream|intergenic|noncoding|ncrna|deletion|insertion|ablation"
@@ -52,9 +58,4 @@ def terms_of(consequence: str) -> list[str]:
     >>> terms_of("SO:0001583|missense_variant&splice_region_variant")
     ['so0001583', 'missensevariant', 'spliceregionvariant']
     """
-    return [plain_name(term) for term in re.split(r"[,;&|+/(]|\\x3b|\\x2c", consequence)]
-
-
-def is_consequence(text: str) -> bool:
-    """Whether text has a term that can only be a consequence."""
-    return not _KNOWN.isdisjoint(terms_of(text))
+    return [plain_name(term) for term in re.split(r"[,;&|+/(=]|\\x3b|\\x2c", consequence)]

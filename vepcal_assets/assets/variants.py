@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 import pyarrow.parquet as pq
 
-from vepcal_assets.annotation.effects import UNKNOWN_EFFECT, consequence_effect
+from vepcal_assets.annotation.effects import UNREADABLE, consequence_effect
 from vepcal_assets.assets import earlier
 from vepcal_assets.assets.raw import RAW, READING, manifest_of
 from vepcal_assets.assets.score_index import index_of
@@ -301,7 +301,7 @@ def _unknown_terms(raw: pd.DataFrame, is_public: bool) -> pd.DataFrame:
     unknown: dict[tuple[str, str], Callable[[str], bool]] = {
         ("label", "significance"): lambda text: labels.classify(text) == "unknown_term",
         ("review status", "review_status"): lambda text: labels.stars(text) is None,
-        ("consequence", "consequence"): lambda text: consequence_effect(text) == UNKNOWN_EFFECT,
+        ("consequence", "consequence"): lambda text: consequence_effect(text) == UNREADABLE,
     }
     panel = raw[raw["curated"]] if "curated" in raw else raw[:0]
     rows = [

@@ -168,7 +168,7 @@ def _exclude_other_effects(raw: pd.DataFrame, outcomes: Outcomes) -> None:
     effects = consequences.spread(consequence_effects(consequences.values))
     if _has(raw, "protein_change"):
         effects = agreed(effects, change_effects(as_arrow(raw["protein_change"]).take(rows)))
-    reasons = np.array([_CODES.get(effect, -1) for effect in EFFECTS], np.int8)
+    reasons = np.array([_CODES.get(effect, _CODES["unknown_effect"]) for effect in EFFECTS], np.int8)
     outcomes[rows] = np.where(effects == MISSENSE, outcomes[rows], reasons.take(effects))
 
 

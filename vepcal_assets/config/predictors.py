@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal
@@ -23,6 +24,17 @@ def plain_name(name: str) -> str:
     return re.sub(r"^[#\s]*\[\d+\]|[\W_]+", "", name.casefold()).removeprefix("dbnsfp")
 
 
+@cache
+def field_name(header: str) -> str:
+    """`plain_name`, without the prefix that a field gains when it is taken out of a VCF.
+
+    >>> field_name("[7]vep_REVEL"), field_name("INFO/REVEL"), field_name("VEP_canonical")
+    ('revel', 'revel', 'vepcanonical')
+    """
+    prefix = r"^([#\s]*\[\d+\])?(INFO[/._]|CSQ[/._]?|vep[._]?|VEP[._](?!canonical)|base(__|\.))"
+    return plain_name(re.sub(prefix, "", header))
+
+
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -38,6 +50,11 @@ class Entry(Frozen):
     damaging: Literal["high", "low"]
     range: tuple[float, float] | None = None  # true limits only; a score outside them is an error
     plausible: tuple[float, float] = (-98, 100)  # without a range; wide, but short of codes such as -99
+    decimals: int | None = None  # to which its scores are published; a column with fewer was rounded
+    often_zero: bool = False  # for most predictors, many zeros stand for absent scores
+    not_all_within: tuple[float, float] | None = None  # a column that stays within these is on another scale
+    never_above: float | None = None  # so is one that goes past this
+    look_alikes: str | None = None  # a pattern for the descriptions of other scores with the same name
     aliases: tuple[str, ...] = ()  # other names for the entry in the settings
     dbnsfp: str | None = None  # its column in dbNSFP
     columns: tuple[str, ...] = ()  # other headers that can mean only this score

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.errors import VepcalError
+from vepcal_assets.files.commas import Commas, comma_signs
 from vepcal_assets.stats.inputs import Bools, Direction, Floats, Ints
 
 _MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "n.a.", "n.d.", "#nv", "#n/b", "#n/d")
@@ -18,6 +19,7 @@ MISSING = pa.array(
 )
 _LONGEST_MISSING = pc.max(pc.binary_length(MISSING)).as_py()
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+VERDICT_AND_SCORE = r"^[A-Za-z][A-Za-z_ ]*\(([^()]*)\)$"  # VEP's tolerated(0.08)
 
 
 def tidy(cells: pa.Array) -> pa.Array:
@@ -91,13 +93,12 @@ def parse_scores(
     *,
     damaging: Direction = "high",
     limits: tuple[float, float] | None = None,
-    comma_lists: bool = False,
     decimal_comma: bool = False,
+    commas: Commas | None = None,
 ) -> Floats:
     """Each cell's most damaging score, NaN where it has none.
 
-    `comma_lists` is for annotators' output, in which a comma always separates values.
-    `decimal_comma` overrules it: 0,1 is then never a list.
+    With `decimal_comma`, 0,1 is never a list. `commas` is for some cells of a column that was judged whole.
     """
     owners = np.arange(len(cells))
     if cells.dtype == np.float64:
@@ -107,8 +108,8 @@ def parse_scores(
         try:
             values = np.asarray(pc.cast(text, pa.float64()))
         except pa.ArrowInvalid:
-            large = not limits or limits[1] >= 1000
-            values, owners = _listed_values(path, cells, text, comma_lists, decimal_comma, large=large)
+            commas = commas or Commas.meant_by(comma_signs(text), limits, decimal_comma=decimal_comma)
+            values, owners = _listed_values(path, cells, commas)
     outside, fault = beyond_limits(values, limits)
     if outside.any():
         guesses = " Is it a percentage, a code for missing, or another score?" if limits else ""
@@ -127,51 +128,27 @@ def split_members(text: pa.Array, separators: str) -> tuple[pa.Array, Any]:
     return tidy(pc.list_flatten(lists)), np.asarray(pc.list_parent_indices(lists))
 
 
-def _listed_values(
-    path: Path,
-    cells: pd.Series[Any],
-    text: pa.Array,
-    comma_lists: bool,
-    decimal_comma: bool,
-    *,
-    large: bool,
-) -> tuple[Floats, Any]:
-    members, owners = split_members(pc.replace_substring(text, "\N{MINUS SIGN}", "-"), ";&|")
+def numbers_in(text: pa.Array) -> tuple[Floats, Ints, Bools]:
+    """Every member of every list as a number, the position of its cell, and whether it is no number.
 
-    def matching(pattern: str) -> Any:
-        return np.asarray(pc.match_substring_regex(members, pattern).fill_null(False))
-
-    if pc.any(pc.match_substring(members, ",")).as_py():
-        pointless = matching(r"^[^.]*,[^.]*$")
-        lists_seen = not decimal_comma and (comma_lists or matching(r",.*[,.]|\..*,").any())
-        if lists_seen or matching(r",.*,").any() or matching(r"\d\.\d").any():
-            # "1,1" among lists is a list. "0,75" never is, and among points it is a slip of unknown kind.
-            distinct = pc.unique(members.filter(pointless)).to_pylist()
-            doubtful = pa.array(
-                [cell for cell in distinct if not _is_whole_list(cell, lists_seen)], pa.string()
-            )
-            if (first := pc.index(pc.is_in(members, doubtful), True).as_py()) >= 0:
-                fault = (
-                    "is ambiguous, as other cells use decimal points or lists. Use points, and ; in lists."
-                )
-                raise bad_cell(path, cells, owners[first], fault)
-            members, parents = split_members(members, ",")
-            owners = owners[parents]
-        elif large and (matching(r"^[+-]?[1-9]\d{0,2},\d{3}$") == pointless).all():
-            fault = "is ambiguous: its comma could mark decimals or thousands. Use points, and no separators."
-            raise bad_cell(path, cells, owners[pointless.argmax()], fault)
-        else:
-            members = pc.replace_substring(members, ",", ".")
+    The text has decimal points, as from `Commas.resolved`.
+    """
+    members, owners = split_members(pc.replace_substring(text, "\N{MINUS SIGN}", "-"), ";&|,")
     try:
-        return np.asarray(pc.cast(members, pa.float64())), owners
+        return np.asarray(pc.cast(members, pa.float64())), owners, np.zeros(len(owners), bool)
     except pa.ArrowInvalid:
-        members = pc.replace_substring_regex(members, r"^[a-z_]+\((.+)\)$", r"\1")  # VEP: tolerated(0.08)
-    not_numbers = ~matching(NUMBER) & np.asarray(members.is_valid())
+        members = pc.replace_substring_regex(members, VERDICT_AND_SCORE, r"\1")
+        members = pc.replace_substring_regex(members, r" ?\([A-Za-z_ ]+\)$", "")
+    is_number = pc.match_substring_regex(members, NUMBER)
+    values = np.asarray(pc.cast(pc.if_else(is_number, members, None), pa.float64()))
+    return values, owners, ~np.asarray(is_number.fill_null(True))
+
+
+def _listed_values(path: Path, cells: pd.Series[Any], commas: Commas) -> tuple[Floats, Ints]:
+    text, ambiguous = commas.resolved(as_arrow(cells))
+    if ambiguous.any():
+        raise bad_cell(path, cells, int(ambiguous.argmax()), commas.value)
+    values, owners, not_numbers = numbers_in(text)
     if not_numbers.any():
         raise _bad_cells(path, cells, owners[not_numbers], "is not a number. Correct or empty the cell.")
-    return np.asarray(pc.cast(members, pa.float64())), owners
-
-
-def _is_whole_list(cell: str, lists_seen: bool) -> bool:
-    members = {member.strip() for member in cell.split(",")}
-    return members == {"0"} or (lists_seen and (len(members) == 1 or members <= {"0", "1"}))
+    return values, owners

@@ -21,7 +21,7 @@ ALLELE = ["chrom", "pos", "ref", "alt"]
 # The usual headers for each role. A later group counts only when no header of an earlier one is there.
 HEADERS: dict[str, list[tuple[str, ...]]] = {
     "chrom": [("chrom", "chr", "chromosome", "contig")],
-    "pos": [("PositionVCF",), ("pos", "position", "pos(1-based)", "pos(1-coor)"), ("start",)],
+    "pos": [("PositionVCF",), ("pos", "position", "pos(1-based)", "pos(1-coor)"), ("start", "chromStart")],
     "ref": [("ReferenceAlleleVCF",), ("ref", "ref_allele", "reference", "reference_allele")],
     "alt": [("AlternateAlleleVCF",), ("alt", "alt_allele", "alternate", "alternate_allele")],
     "id": [("variant_id", "variant"), ("id",), ("Uploaded_variation", "VariationID", "hgvs")],
@@ -31,8 +31,9 @@ HEADERS: dict[str, list[tuple[str, ...]]] = {
         ("protein_change", "protein_variant", "aavar", "aa_change", "substitution"),
         ("hgvsp", "mutant", "mutation"),
     ],
-    "assembly": [("assembly", "build", "genome", "genome_build")],
+    "assembly": [("assembly", "build", "genome", "genome_build", "NCBI_Build")],
 }
+_ENDS = [("end", "chromEnd", "End_Position"), ("stop",)]
 
 
 def _naming_assembly(names: Iterable[str], assembly: Assembly) -> tuple[str, ...]:
@@ -59,7 +60,7 @@ def _contig(name: str) -> str | None:
     bare = re.sub(r"^CHR|^NC_0000(\d\d)\.\d+$", r"\1", name.upper())
     if re.fullmatch(r"[0-9]{1,2}([.,]0+)?", bare):
         bare = str(int(float(bare.replace(",", "."))))
-    bare = {"M": "MT", "NC_012920.1": "MT", "23": "X", "24": "Y"}.get(bare, bare)
+    bare = {"M": "MT", "NC_012920.1": "MT", "23": "X", "24": "Y", "26": "MT"}.get(bare, bare)
     # Scaffolds have names such as NT_187633.1. Anything else would silently match nothing.
     return bare if re.fullmatch(r"[0-9]{1,2}|X|Y|MT|\w*[A-Z]{2}_?[0-9]{3}[\w.]*", bare, re.ASCII) else None
 
@@ -85,8 +86,19 @@ def whole_numbers(cells: pa.Array) -> pa.Array:
     return pc.cast(pc.if_else(too_long, None, cells) if too_long.true_count else cells, pa.int64())
 
 
+def one_based(starts: pa.Array, ends: pa.Array, refs: pa.Array) -> pa.Array:
+    """Positions counted from 1. A single base whose start is one below its end counts from 0, as in BED."""
+    is_from_zero = pc.and_(
+        pc.equal(pc.add(starts, 1), whole_numbers(ends)), pc.match_substring_regex(refs, "(?i)^[ACGT]$")
+    )
+    return pc.if_else(is_from_zero.fill_null(False), pc.add(starts, 1), starts)
+
+
 def _alleles(parts: Mapping[str, pa.Array], index: pd.Index[Any]) -> pd.DataFrame:
-    positions = whole_numbers(parts["pos"]).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    numbers = whole_numbers(parts["pos"])
+    if "end" in parts:
+        numbers = one_based(numbers, parts["end"], parts["ref"])
+    positions = numbers.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     return pd.DataFrame(
         {
             "chrom": as_text(contigs(parts["chrom"]), index),
@@ -122,7 +134,9 @@ class Keys:
         given = {role: as_arrow(cells[header]) for role, header in self.columns.items()}
         if "protein_change" in given:
             given |= self._with_owners(given)
-        texts = {role: as_text(text, cells.index) for role, text in given.items() if role not in ALLELE}
+        texts = {
+            role: as_text(text, cells.index) for role, text in given.items() if role not in (*ALLELE, "end")
+        }
         keys = pd.DataFrame(texts, index=cells.index)
         if "chrom" in given:
             return keys.join(_alleles(given, cells.index))
@@ -200,6 +214,8 @@ def find_keys(table: Table, *, chosen: Mapping[str, str], section: str, prefer: 
     faults.raise_any()
     assembly = _place_on_assembly(table, columns, chosen, section, prefer)
     _require_whole_allele(table, columns, chosen, section)
+    if "start" in columns.get("pos", "").lower() and (end := find_column(table, "end", _ENDS, {}, section)):
+        columns["end"] = end
     _find_changes_by_cells(table, columns, chosen)
     if assembly is None and "assembly" not in columns and columns.keys() & {"chrom", "id"}:
         assembly = assembly_above_header(table)

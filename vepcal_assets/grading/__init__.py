@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from vepcal_assets.config.assemblies import ASSEMBLIES
@@ -14,12 +14,14 @@ from vepcal_assets.grading.formats.table import TableGrader
 from vepcal_assets.grading.formats.table_copies import graded_text, write_parquet
 from vepcal_assets.grading.formats.vcf import VcfGrader
 from vepcal_assets.grading.formats.vcf_header import is_vcf
-from vepcal_assets.grading.job import Job
+from vepcal_assets.grading.job import Job, StartAgain
 from vepcal_assets.grading.output import check_kind, copying, drafting, write_text
 from vepcal_assets.grading.summary import Summary
 from vepcal_assets.thresholds.scales import PUBLISHED, load_scales, thresholds_file
 
 __all__ = ["Summary", "grade_file"]
+
+_MOST_READINGS = 6
 
 
 def grade_file(
@@ -56,10 +58,22 @@ def grade_file(
     )
     with copying(Path(path), Path(output), keep=[settings, own]) as (source, draft), ExitStack() as stack:
         listing = stack.enter_context(drafting(moved, source=source, keep=[settings, own])) if moved else None
-        _grade(source, draft, job)
+        job = _graded_in_hindsight(source, draft, job)
         if listing:
             job.changes.write(listing)
     return job.summary
+
+
+def _graded_in_hindsight(source: Path, draft: Path, job: Job) -> Job:
+    """Most files are read once. One whose later rows change how the first are read is graded again."""
+    for _ in range(_MOST_READINGS):
+        with suppress(StartAgain):
+            _grade(source, draft, job)
+            return job
+        job = job.again()
+    raise VepcalError(
+        f"{source} reads differently each time that it is read. Name its columns with --column."
+    )
 
 
 def _grade(source: Path, draft: Path, job: Job) -> None:

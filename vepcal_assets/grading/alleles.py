@@ -1,5 +1,6 @@
 """Alleles that never get points, and which of a record's alleles an annotation is about."""
 
+import re
 from collections.abc import Sequence
 from os.path import commonprefix
 
@@ -8,17 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import MISSENSE, matching
-from vepcal_assets.grading.reasons import Reason
-from vepcal_assets.stats.inputs import Bools, Ints
+from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.files.coded import Coded, combinations
+from vepcal_assets.stats.inputs import Ints
 
-_MITOCHONDRION = r"^\s*((chr)?MT?|NC_012920(\.\d)?|NC_001807(\.\d)?)\s*($|[:_ -](m\.|g\.)?\d)|^m\.\d"
-_BASES = r"^([ACGTN]+|-)$"
-_SYMBOLIC = r"^[<*]|[\[\]]|^\.[ACGTN]|[ACGTN]\.$|^(del|ins|dup)"
-
-
-def _each(cells: pa.Array, pattern: str) -> Bools:
-    coded = pc.dictionary_encode(cells, null_encoding="encode")
-    return matching(coded.dictionary, pattern).take(np.asarray(coded.indices, np.int64))
+_MITOCHONDRION = r"^\s*((chr)?(MT?|26)|NC_012920(\.\d)?|NC_001807(\.\d)?)\s*($|[:_ -](m\.|g\.)?\d)|^m\.\d"
+_BASES = re.compile("[ACGTN]+|-")
+_SYMBOLIC = re.compile(r"^[<*]|[\[\]]|^\.[ACGTN]|[ACGTN]\.$|^(DEL|INS|DUP)")
+SWAPPED = r"(^|;)(SwappedAlleles($|;)|SWAP=[1-9])"  # in INFO, by Picard's and bcftools' lift-overs
 
 
 def barred_alleles(places: pa.Array, ref: pa.Array, alt: pa.Array) -> Ints:
@@ -26,13 +24,27 @@ def barred_alleles(places: pa.Array, ref: pa.Array, alt: pa.Array) -> Ints:
 
     `places` are chromosomes, or begin with one. Text that is not bases, such as residues, bars nothing.
     """
-    ref_lengths, alt_lengths = (np.asarray(pc.binary_length(cells).fill_null(0)) for cells in (ref, alt))
-    one_is_absent = np.asarray(pc.xor(pc.equal(ref, "-"), pc.equal(alt, "-")).fill_null(False))
-    indel = ((ref_lengths != alt_lengths) | one_is_absent) & _each(ref, _BASES) & _each(alt, _BASES)
-    reasons = np.zeros(len(places), np.int64)
-    reasons[indel | _each(alt, _SYMBOLIC)] = Reason.NOT_SUBSTITUTION
-    reasons[_each(places, _MITOCHONDRION)] = Reason.MITOCHONDRIAL
+    codes, pairs = combinations([Coded.of(pc.ascii_upper(cells)) for cells in (ref, alt)])
+    is_other = [
+        _is_other_kind(*pair) for pair in zip(*(cells.cells().to_pylist() for cells in pairs), strict=True)
+    ]
+    reasons = np.where(np.array(is_other, bool).take(codes), Reason.NOT_SUBSTITUTION, Reason.NONE)
+    coded = Coded.of(places)
+    reasons[coded.spread(matching(coded.values, _MITOCHONDRION))] = Reason.MITOCHONDRIAL
     return reasons
+
+
+def _is_other_kind(ref: str | None, alt: str | None) -> bool:
+    """Whether two alleles differ in anything but one base. Either may be unknown."""
+    if alt and _SYMBOLIC.search(alt):
+        return True
+    if not (ref and alt and _BASES.fullmatch(ref)):
+        return False
+    if not _BASES.fullmatch(alt):
+        return alt == "."
+    if len(ref) != len(alt) or "-" in (ref, alt):
+        return ref != "-" or alt != "-"
+    return sum(old != new for old, new in zip(ref, alt, strict=True)) != 1
 
 
 def allele_named(name: str, ref: str, alts: Sequence[str], *, vep: bool) -> int:

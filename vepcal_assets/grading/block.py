@@ -1,7 +1,8 @@
-"""Some of a file's variants, as the grader takes them, and the grades that it gives back."""
+"""What a file and its blocks offer to the grader, and the grades that it gives back."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
@@ -9,56 +10,80 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.grading.reasons import WORDS, Reason
+from vepcal_assets.annotation.columns import Columns
+from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.annotation.survey import Survey
+from vepcal_assets.config.assemblies import Assembly
+from vepcal_assets.files.table import Table
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
 from vepcal_assets.stats.points import EVIDENCE
 
-REASON_TEXTS = pa.array([WORDS[reason] for reason in Reason], pa.string())
+REASON_TEXTS = pa.array([reason.words for reason in Reason], pa.string())
 _LEVELS, _LABELS = pa.array(list(EVIDENCE), pa.int8()), pa.array(list(EVIDENCE.values()))
 
 
-class Block(ABC):
-    """An item is what gets a grade: a table's row or a VCF's allele. It has an entry for each transcript."""
+@dataclass(frozen=True)
+class Form:
+    """How a file is laid out, as far as a survey of its cells shows."""
 
-    rows: Ints  # of each item, for messages
-    barred: Ints  # of each item, a `Reason` that holds whatever its entries say
-    owners: Ints  # the item of each entry
-    variants: Ints  # of each item; the same number where several rows are one variant's transcripts
-    counted: Bools  # the items that belong in the summary
+    table: Table  # for the names of its columns, without those that grading added
+    survey: Survey
+    columns: Columns
+    earlier: Mapping[str, Collection[str]]  # the columns that grading added, by predictor
+    assembly: Callable[[], Assembly | None] | None  # None without alleles
+    of_annotator: bool
+    comma_lists: bool  # a comma is never a decimal mark
+    minus_one_is_missing: Collection[str] = ()  # headers
+    other_findings: object = None  # whatever else the format took from the survey
+    as_key: Callable[[str], str] = field(default=str)  # a predictor's name as it stands in added columns
+    as_value: Callable[[str], str] = field(default=str)  # and a source as it stands in their cells
+
+
+class Block(ABC):
+    """Some of a file's rows. A row is what gets a grade, and in a VCF that is an allele.
+
+    A table's row is one line of annotation. A VCF's allele has a line for each transcript.
+    """
+
+    numbers: Ints  # of each row in the file, for messages
+    barred: Ints  # for each row, a `Reason` that holds whatever its lines say
+    variants: Ints  # for each row, the first row of the same variant
+    counted: Bools  # the rows that belong in the summary
+    line_rows: Ints  # the row of each line
 
     @abstractmethod
     def cells(self, header: str) -> pa.Array:
-        """A column's text in each entry, null where missing."""
+        """A column's text in each line, null where missing."""
 
     @abstractmethod
     def alleles(self) -> list[pa.Array]:
-        """Each item's chromosome, position, reference and alternate bases."""
+        """Each row's chromosome, position, reference and alternate bases."""
 
     @abstractmethod
     def earlier(self, header: str) -> pa.Array:
-        """What an earlier grading wrote for each item."""
+        """What an earlier grading wrote for each row."""
 
     @abstractmethod
-    def identify(self, items: Ints) -> dict[str, object]:
-        """The "variant" and "id" of some items, for the list of changes."""
+    def identify(self, rows: Ints) -> dict[str, object]:
+        """The "variant" and "id" of some rows, for the list of changes."""
+
+    @abstractmethod
+    def add_to(self, survey: Survey, rows: Bools) -> None:
+        """Adds these rows' cells to a survey, if they were not added as they were read."""
 
     def scores(self, header: str, effects: Ints | None) -> tuple[pa.Array, Ints]:
-        """`cells`, and the items whose score may be another allele's. `effects` has each item's worst."""
+        """`cells`, and the rows whose score may be another allele's. `effects` has each row's gravest."""
         return self.cells(header), np.zeros(0, np.int64)
-
-    def predictions(self, header: str) -> pa.Array:
-        """`cells`, with all that may be this allele's, since these can only withhold points."""
-        return self.cells(header)
 
 
 @dataclass(frozen=True)
 class Grades:
-    """One predictor's grades for a block's items."""
+    """One predictor's grades for a block's rows."""
 
     points: Floats  # NaN with a reason
     scores: Floats  # the score that counted, even where its points were withheld
     notes: Ints  # positions in `texts`
-    texts: pa.Array  # `REASON_TEXTS`, then the notes of single items
+    texts: pa.Array  # `REASON_TEXTS`, then the notes of single rows
 
     @cached_property
     def whole_points(self) -> pa.Array:
@@ -68,11 +93,11 @@ class Grades:
     def evidence(self) -> pa.Array:
         return _LABELS.take(pc.index_in(self.whole_points, _LEVELS))
 
-    def take(self, items: Ints) -> Grades:
-        return Grades(self.points[items], self.scores[items], self.notes[items], self.texts)
+    def take(self, rows: Ints) -> Grades:
+        return Grades(self.points[rows], self.scores[rows], self.notes[rows], self.texts)
 
 
-def joined(*columns: pa.Array) -> bytes:
+def concatenated(*columns: pa.Array) -> bytes:
     """The columns' text, row after row. It is Arrow's own memory, which spares a copy of the whole file."""
     rows = pc.binary_join_element_wise(*columns, "")
     _, offsets, content = rows.buffers()

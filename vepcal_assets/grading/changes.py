@@ -1,6 +1,5 @@
 """The variants whose points moved since a file was last graded."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.files.spreadsheet import write_csv
-from vepcal_assets.stats.inputs import Floats, Ints
+from vepcal_assets.grading.block import Block, Grades
+from vepcal_assets.grading.columns import Added
 
 _COLUMNS = [
     "row",
@@ -30,15 +30,23 @@ class Changes:
     listed: bool  # else they are only counted
     parts: list[pd.DataFrame] = field(default_factory=list)
 
-    def compare(self, before: pa.Array, after: Floats, about: Callable[[Ints], dict[str, object]]) -> int:
-        """How many of these points moved. `about` gives the other columns for some of them."""
-        (whole,) = pc.extract_regex(before, r"^\+?(?P<whole>-?\d)(?:[.,]0+)?$").flatten()
-        earlier = np.asarray(pc.cast(whole, pa.float64()))
-        moved = np.flatnonzero((earlier != after) & ~(np.isnan(earlier) & np.isnan(after)))
+    def compare(self, block: Block, added: Added, grades: Grades, predictor: str, source: str) -> int:
+        """How many of a block's points differ from those in its `added` columns."""
+        (whole,) = pc.extract_regex(block.earlier(added.points), r"^\+?(?P<whole>-?\d)(?:[.,]0+)?$").flatten()
+        before, after = np.asarray(pc.cast(whole, pa.float64())), grades.points
+        moved = np.flatnonzero(block.counted & (before != after) & ~(np.isnan(before) & np.isnan(after)))
         if self.listed and len(moved):
-            points = {"points_before": earlier[moved], "points_after": after[moved]}
-            part = pd.DataFrame({**about(moved), **points})
-            self.parts.append(part.astype(dict.fromkeys(points, "Int8")))
+            part = {
+                "row": block.numbers[moved],
+                **block.identify(moved),
+                "predictor": predictor,
+                "points_before": pd.Series(before[moved], dtype="Int8"),
+                "points_after": pd.Series(after[moved], dtype="Int8"),
+                "source_before": block.earlier(added.threshold_source).take(moved).to_pandas(),
+                "source_after": source,
+                "note": grades.texts.take(grades.notes[moved]).to_pandas(),
+            }
+            self.parts.append(pd.DataFrame(part))
         return len(moved)
 
     def write(self, path: Path) -> None:

@@ -1,17 +1,17 @@
 """Which of a file's columns hold scores, and which an earlier grading added."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from vepcal_assets.annotation.headers import EFFECT_HEADERS, ROLES, Sample, field_name, named
-from vepcal_assets.config.predictors import CATALOGUE, catalogue_key, plain_name, why_unfit
+from vepcal_assets.annotation.headers import EFFECT_HEADERS, ROLES, named
+from vepcal_assets.config.predictors import CATALOGUE, Entry, catalogue_key, field_name, plain_name, why_unfit
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.files import keys
-from vepcal_assets.files.table import Table
-from vepcal_assets.grading.scores import VERDICT_AND_SCORE
-from vepcal_assets.thresholds.scales import Scale
+from vepcal_assets.files.table import Table, TextTable
+from vepcal_assets.grading.block import Form
+from vepcal_assets.thresholds.scales import Scale, published_scales
 from vepcal_assets.thresholds.scales import named as scale_named
 
 INFO = "INFO/"  # before a VCF's INFO key that is also the name of a transcript's field
@@ -22,7 +22,6 @@ _OF_VEP = re.compile(
     r"|Uploaded_variation|vep[._]?SIFT"
 )
 SIFT_VERDICTS = ("SIFT_pred", "SIFT_prediction")
-_ENOUGH_VALUES = 30  # that none has a third decimal by chance
 
 
 class NoScores(VepcalError):
@@ -58,10 +57,39 @@ def earlier_gradings(columns: Sequence[str]) -> dict[str, list[str]]:
 
 
 @dataclass(frozen=True)
+class Found:
+    """A predictor's column."""
+
+    header: str
+    key: str
+    entry: Entry  # what is known of the predictor
+    limits: tuple[float, float] | None
+    of_vep: bool = False  # VEP's own SIFT, which has two decimals
+
+    @classmethod
+    def of(cls, scale: Scale, header: str, *, of_vep: bool = False) -> Found:
+        entry = CATALOGUE.get(scale.key) or Entry(
+            title=scale.name, damaging=scale.damaging, decimals=scale.decimals
+        )
+        return cls(header, scale.key, entry, scale.limits, of_vep)
+
+
+@dataclass
+class Search:
+    """What was found for each predictor, by its name, whether it was asked for or not."""
+
+    found: dict[str, Found] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)  # why a column that may be its own was passed over
+    ambiguous: set[str] = field(default_factory=set)
+    versions: dict[str, str] = field(default_factory=dict)  # a note, where the file names another version
+
+
+@dataclass(frozen=True)
 class Request:
     """The user's options, checked as far as they can be without the file."""
 
     scales: list[Scale]
+    others: list[Scale]  # not graded, but read, as their columns can show a fault in the others
     required: set[str]  # names of the scales that the user asked for
     chosen: dict[str, str]  # a scale's name, or another role -> header
 
@@ -73,45 +101,40 @@ class Request:
             if chosen.setdefault(name, header) != header or not (header or name in _OTHER_ROLES):
                 raise SettingsError(f"--column needs exactly one header for {name}.")
         required = {scale_named(given, scales).name for given in predictors} | (chosen.keys() - _OTHER_ROLES)
-        return cls([s for s in scales if s.name in required or not predictors], required, chosen)
+        graded = [scale for scale in scales if scale.name in required or not predictors]
+        others = {scale.key: scale for scale in (*published_scales(), *scales)}
+        return cls(
+            graded, [s for key, s in others.items() if key not in {g.key for g in graded}], required, chosen
+        )
 
     def headers(self) -> list[str]:
         """The names by which the header row is known."""
-        scores = [name for scale in self.scales for name in (scale.key, *scale.headers, *_stand_ins(scale))]
+        scores = [
+            name
+            for scale in (*self.scales, *self.others)
+            for name in (scale.key, *scale.headers, *_stand_ins(scale))
+        ]
         return [*EFFECT_HEADERS, *keys.KEY_HEADERS, *scores, *filter(None, self.chosen.values())]
 
-    def search(self, table: Table, sample: Callable[[], Sample]) -> Search:
+    def search(self, form: Form) -> Search:
         search = Search()
-        for scale in self.scales:
-            chosen, option = self.chosen.get(scale.name), f"--column {scale.name}=HEADER"
-            if chosen:
-                headers = [table.find([], chosen=chosen, option=option) or chosen]
-            else:
-                headers = _columns_named(table, scale.headers) or _columns_named(table, _stand_ins(scale))
-            rounded = [h for h in headers if not chosen and _is_rounded_sift(scale, h, table, sample)]
-            headers = [header for header in headers if header not in rounded]
-            if len(headers) == 1:
-                if reason := _unfit(headers[0], scale):
+        for scale in (*self.scales, *self.others):
+            option = f"--column {scale.name}=HEADER"
+            if chosen := self.chosen.get(scale.name):
+                headers = [form.table.find([], chosen=chosen, option=option) or chosen]
+                if reason := _unfit(headers[0], scale, form):
                     raise SettingsError(f"{headers[0]!r} cannot be graded as {scale.name}: {reason}.")
-                search.found[scale.name] = headers[0]
-            elif headers:
-                remedy = f"Choose one with {option}" if len(set(headers)) > 1 else "Rename one"
-                search.ambiguous.add(scale.name)
-                search.doubts[scale.name] = (
-                    f"The columns {', '.join(map(repr, headers))} are ambiguous, so {scale.name} was not "
-                    f"graded. {remedy}."
+            else:
+                headers = _columns_named(form.table, scale.headers) or _columns_named(
+                    form.table, _stand_ins(scale)
                 )
-            elif rounded:
-                search.doubts[scale.name] = (
-                    f"VEP rounds SIFT to two decimals, and {rounded[0]!r} has no more. Its 0 may be anything "
-                    "under 0.005, which would overstate PP3. It was not graded; to do so anyway, add "
-                    f"--column {scale.name}={rounded[0]}"
-                )
-            elif vague := [column for column in table.columns if _resembles(column, scale)]:
-                search.doubts[scale.name] = (
-                    f"{vague[0]!r} could be any of several scores, so it was not graded. If it suits "
-                    f'"{scale.source}", add --column {scale.name}={vague[0]}'
-                )
+                headers = [header for header in headers if not _is_veps_sift(header, form)] or headers
+            if len(headers) == 1 and not _unfit(headers[0], scale, form):
+                search.found[scale.name] = Found.of(scale, headers[0], of_vep=_is_veps_sift(headers[0], form))
+                search.versions |= _other_version(scale, headers[0], form)
+            elif scale in self.scales and (doubt := _doubt(scale, headers, form)):
+                search.doubts[scale.name] = doubt
+                search.ambiguous |= {scale.name} if len(headers) > 1 else set()
         return search
 
     def require(self, table: Table, graded: Collection[str], doubts: Mapping[str, str], advice: str) -> None:
@@ -131,15 +154,6 @@ class Request:
             raise NoScores("\n".join([str(told), *doubts.values()]))
 
 
-@dataclass
-class Search:
-    """What was found for each scale, by its name."""
-
-    found: dict[str, str] = field(default_factory=dict)  # its header
-    doubts: dict[str, str] = field(default_factory=dict)  # why a column that may be its own was passed over
-    ambiguous: set[str] = field(default_factory=set)
-
-
 def _stand_ins(scale: Scale) -> tuple[str, ...]:
     entry = CATALOGUE.get(scale.key)
     return CATALOGUE[entry.stand_in].headers if entry and entry.stand_in else ()
@@ -152,30 +166,67 @@ def _columns_named(table: Table, names: Sequence[str]) -> list[str]:
     return [header for header in table.columns if header in wanted or unprefixed[header] in wanted]
 
 
-def _is_rounded_sift(scale: Scale, header: str, table: Table, sample: Callable[[], Sample]) -> bool:
-    if scale.key != "sift":
+def _is_veps_sift(header: str, form: Form) -> bool:
+    columns, name = form.table.columns, field_name(header)
+    if name not in ("sift", "siftscore"):
         return False
-    cells = sample().get(header, [])
-    if any(re.search(VERDICT_AND_SCORE, cell) for cell in cells):
-        return True
-    numbers = [
-        float(n.replace(",", ".")) for cell in cells for n in re.findall(r"\d[.,]\d+(?:[eE]-\d+)?", cell)
-    ]
-    if any(abs(number - round(number, 2)) > 1e-6 for number in numbers):
-        return False
-    from_vep = field_name(header) == "sift" and any(map(_OF_VEP.search, table.columns))
-    verdicts = [cell for name in named(table.columns, SIFT_VERDICTS) for cell in sample().get(name, [])]
-    from_vep |= any(
-        cell.startswith(("deleterious", "tolerated")) for cell in verdicts
-    )  # dbNSFP's are D and T
-    return from_vep or len(set(numbers)) >= _ENOUGH_VALUES
+    # dbNSFP's verdicts are D and T.
+    has_verdicts = any(form.survey.count(other, "sift verdict") for other in named(columns, SIFT_VERDICTS))
+    return has_verdicts or (name == "sift" and any(map(_OF_VEP.search, columns)))
 
 
-def _unfit(header: str, scale: Scale) -> str | None:
-    """Why a column's name shows that it is not the score that the thresholds are for."""
-    if scale.key not in CATALOGUE and header == scale.calibrated_on:
+def _doubt(scale: Scale, headers: list[str], form: Form) -> str | None:
+    """Why a predictor was not graded, though the file has a column that may be its own."""
+    if len(headers) > 1:
+        remedy = f"Choose one with --column {scale.name}=HEADER" if len(set(headers)) > 1 else "Rename one"
+        listed = ", ".join(map(repr, headers))
+        return f"The columns {listed} are ambiguous, so {scale.name} was not graded. {remedy}."
+    alike = headers or [column for column in form.table.columns if _resembles(column, scale)]
+    for header in (header for header in alike if not _unfit(header, scale, form)):
+        return (
+            f"{header!r} could be any of several scores, so it was not graded. If it suits "
+            f'"{scale.source}", add --column {scale.name}={header}'
+        )
+    return f"{alike[0]!r} was not graded as {scale.name}: {_unfit(alike[0], scale, form)}." if alike else None
+
+
+def _head(form: Form) -> list[str]:
+    """The lines above a file's column names, in which annotators describe their fields."""
+    return (
+        [line for line in form.table.head if line.startswith("##")]
+        if isinstance(form.table, TextTable)
+        else []
+    )
+
+
+def _unfit(header: str, scale: Scale, form: Form) -> str | None:
+    """Why a column's name or description shows that it is not the score that the thresholds are for."""
+    entry = CATALOGUE.get(scale.key)
+    if not entry and header == scale.calibrated_on:
         return None
+    if entry and entry.look_alikes and field_name(header) != field_name(entry.dbnsfp or ""):
+        start = re.compile(rf"##(INFO=<ID=| )?{re.escape(header.removeprefix(INFO))}\s*[,=:]")
+        described = [header, *filter(start.match, _head(form)), *re.findall("--humdiv", "".join(_head(form)))]
+        for text in described:
+            if other := re.search(entry.look_alikes, text, re.IGNORECASE):
+                return (
+                    f"the file describes it with {other[0][-30:]!r}, and the thresholds are for {entry.title}"
+                )
     return why_unfit(field_name(header), scale.key)
+
+
+def _other_version(scale: Scale, header: str, form: Form) -> dict[str, str]:
+    """A note for the summary, where the file names another version of the tool than the thresholds'."""
+    calibrated = re.search(r"v(\d)\.\d", scale.provenance.get("tool_version", ""))
+    if not calibrated:
+        return {}
+    pattern = rf"{scale.key}(?:[^\d\n]|GRCh3[78]|hg\d\d){{0,40}}?(?:v|version.?|[/_])({calibrated[1]}\.\d)"
+    others = set(re.findall(pattern, "\n".join([header, *_head(form)]), re.IGNORECASE)) - {calibrated[0][1:]}
+    note = (
+        f"The file names version {' and '.join(sorted(others))} of {scale.name}, and the thresholds are for "
+        f"{scale.provenance['tool_version']}. Scores differ between versions."
+    )
+    return {scale.name: note} if others else {}
 
 
 def _resembles(header: str, scale: Scale) -> bool:
@@ -183,4 +234,4 @@ def _resembles(header: str, scale: Scale) -> bool:
     stem = field_name(header).removesuffix("score").removesuffix("max")
     alike = catalogue_key(stem) == scale.key or (len(stem) > 5 and plain_name(scale.key).startswith(stem))
     shared = scale.key in CATALOGUE and named([header], CATALOGUE[scale.key].vague_columns)
-    return bool(alike or shared) and not _unfit(header, scale)
+    return bool(alike or shared) and not why_unfit(field_name(header), scale.key)

@@ -1,110 +1,75 @@
-"""Cells in, points or a reason out, whatever kind of file they came from."""
+"""Blocks in, points or a reason out, whatever kind of file they came from."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Collection
+from functools import cache, partial
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
-from vepcal_assets.annotation.columns import EffectColumns
-from vepcal_assets.annotation.effects import matching
-from vepcal_assets.annotation.headers import DBNSFP_MARKS, Sample, field_name, first_group, named
-from vepcal_assets.annotation.lists import firsts, least
-from vepcal_assets.config.assemblies import Assembly, one_assembly
-from vepcal_assets.config.predictors import CATALOGUE
+from vepcal_assets.annotation.decide import Decision, decide, deciding_scores, doubts_about_splicing
+from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
+from vepcal_assets.annotation.entries import Flaw, joined
+from vepcal_assets.annotation.reading import Reading
+from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.annotation.scores import scored_entries
+from vepcal_assets.annotation.splicing import Splicing, with_decimal_points
+from vepcal_assets.annotation.survey import Survey
+from vepcal_assets.config.assemblies import one_assembly
 from vepcal_assets.errors import SettingsError
-from vepcal_assets.files import keys
-from vepcal_assets.files.table import Table
-from vepcal_assets.grading import splicing
-from vepcal_assets.grading.block import Block, Grades
-from vepcal_assets.grading.columns import Added
-from vepcal_assets.grading.job import Job
+from vepcal_assets.grading.block import Block, Form, Grades
+from vepcal_assets.grading.columns import Added, Found
+from vepcal_assets.grading.job import Hindsight, Job, StartAgain
 from vepcal_assets.grading.lookup import Lookup, open_lookup
+from vepcal_assets.grading.plausibility import Finding
 from vepcal_assets.grading.points import grades_of
-from vepcal_assets.grading.reasons import WORDS, Reason
-from vepcal_assets.grading.scores import ScoreColumn, is_minus_one
+from vepcal_assets.grading.scores import FileScores
 from vepcal_assets.grading.summary import Graded
-from vepcal_assets.grading.variants import ListColumns, Offers, Variants
 from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.thresholds.scales import Scale
 
 _HOW_TO_LOOK_UP = ' To look scores up, give --config a settings file with score files, and run "vepcal run".'
-
-
-@dataclass(frozen=True)
-class Fields:
-    """What a file offers to grading."""
-
-    table: Table  # for the names of its columns, without those that grading added
-    sample: Callable[[], Sample]
-    effects: EffectColumns
-    earlier: Mapping[str, Collection[str]]  # the columns that grading added, by predictor
-    assembly: Callable[[], Assembly | None] | None  # None without alleles
-    lenient: bool  # an annotator wrote it
-    comma_lists: bool
-    minus_one_is_missing: Collection[str] = ()  # headers
-    as_key: Callable[[str], str] = str  # a predictor's name as it stands in added columns
-    as_value: Callable[[str], str] = str  # and a source as it stands in their cells
+_SPLICING_UNKNOWN = "nothing is known about splicing"
+_VEPS_MARGIN = 0.005
 
 
 class Grader:
     """Grades one file a block at a time, and keeps count in the job's summary."""
 
-    def __init__(self, fields: Fields, job: Job) -> None:
-        self.fields, self.job = fields, job
-        table, request, summary = fields.table, job.request, job.summary
-        search = request.search(table, fields.sample)
-        wanted = [s for s in request.scales if s.name not in {*search.found, *search.ambiguous}]
+    def __init__(
+        self, where: str, form_of: Callable[[Survey], Form], first: Callable[[], Survey], job: Job
+    ) -> None:
+        """The file's form is taken from its `first` rows, unless the job has read all of it before."""
+        hindsight = job.hindsight.get(where)
+        self._where, self._form_of, self.job, self.survey = where, form_of, job, Survey()
+        self.form = form = form_of(hindsight.survey if hindsight else first())
+        self._search = search = job.request.search(form)
+        wanted = [s for s in job.request.scales if s.name not in {*search.found, *search.ambiguous}]
         # Scores that an earlier grading looked up serve again if their index is not at hand.
-        kept = {s.name: self.added(s).score for s in wanted if self.added(s).score in self.earlier(s)}
-        self.lookup = self._open_lookup(wanted, has_scores=bool(search.found or kept), kept=kept)
+        kept = {
+            s.name: Found.of(s, self.added(s).score) for s in wanted if self.added(s).score in self.earlier(s)
+        }
+        has_scores = any(scale.name in {*search.found, *kept} for scale in job.request.scales)
+        self.lookup = self._open_lookup(wanted, has_scores=has_scores, kept=kept)
         self.looked_up = self.lookup.labels if self.lookup else {}
-        headers = search.found | {name: header for name, header in kept.items() if name not in self.looked_up}
-        advice = _HOW_TO_LOOK_UP if fields.assembly and not self.lookup else ""
-        request.require(table, {*headers, *self.looked_up}, search.doubts, advice)
-
-        self.scales = [scale for scale in request.scales if scale.name in {*headers, *self.looked_up}]
-        self.columns = {s.name: self._column(s, headers[s.name]) for s in self.scales if s.name in headers}
-        self.lists = {header: _list_columns(table.columns, header) for header in headers.values()}
-        self.splicing = splicing.SpliceColumns.among(table.columns, fields.effects)
-        self.protein = next(iter(first_group(table.columns, keys.HEADERS["protein"][:2])), None)
+        self._stored = kept.keys() - self.looked_up.keys()
+        self.found = search.found | {name: kept[name] for name in sorted(self._stored)}
+        self.scales = [scale for scale in job.request.scales if scale.name in {*self.found, *self.looked_up}]
+        advice = _HOW_TO_LOOK_UP if form.assembly and not self.lookup else ""
+        job.request.require(form.table, [scale.name for scale in self.scales], search.doubts, advice)
+        self._own_scores = [scale.name for scale in self.scales if scale.name in self.found]
+        self._scores = FileScores(form, self.found, self._own_scores, hindsight.scores if hindsight else None)
         self._refuse_clashes()
-
-        for scale in self.scales:
-            origin = headers.get(scale.name) or self.looked_up[scale.name]
-            summary.predictors.setdefault(scale.name, Graded(origin, scale.source, scale.name not in headers))
-            summary.note(*scale.notes)
-        for known, read in (
-            (summary.effect_columns, fields.effects.telling),
-            (
-                summary.mark_columns,
-                [*fields.effects.marks, *(h for c in self.lists.values() for h in c.marks)],
-            ),
-            (summary.splicing_columns, [*self.splicing.cutoffs, *self.splicing.regions]),
-        ):
-            known += [header for header in dict.fromkeys(read) if header not in known]
-        self.stored = kept.keys() - self.looked_up.keys()
-        if self.stored:
-            summary.note(
-                f"No score index was at hand for {', '.join(sorted(self.stored))}, so the scores of the "
-                "earlier grading were used, without the genes and transcripts that an index gives."
-            )
-        summary.note(*(doubt for name, doubt in search.doubts.items() if name not in self.looked_up))
-        if stale := sorted(fields.earlier.keys() - {fields.as_key(scale.name) for scale in self.scales}):
-            summary.note(f"Not graded again, and left as it was: {', '.join(stale)}.")
+        self._introduce()
 
     @property
     def headers(self) -> list[str]:
         """Every column that grading reads, other than the alleles and an earlier grading."""
-        lists = [header for scores, columns in self.lists.items() for header in (scores, *columns.headers)]
-        others = [*self.fields.effects.headers, *self.splicing.headers, *filter(None, [self.protein])]
-        return list(dict.fromkeys([*lists, *others]))
+        return list(
+            dict.fromkeys([*self.form.columns.headers, *(found.header for found in self.found.values())])
+        )
 
     def added(self, scale: Scale) -> Added:
-        return Added.of(self.fields.as_key(scale.name))
+        return Added.of(self.form.as_key(scale.name))
 
     def written(self, scale: Scale) -> list[str]:
         """The names of the columns that this grading fills."""
@@ -112,154 +77,131 @@ class Grader:
         return [name for name in added if name != added.score or scale.name in self.looked_up]
 
     def earlier(self, scale: Scale) -> Collection[str]:
-        return self.fields.earlier.get(self.fields.as_key(scale.name), ())
+        return self.form.earlier.get(self.form.as_key(scale.name), ())
 
     def grade(self, block: Block) -> list[Grades]:
         """The grades on each of `scales`."""
-        found = self.lookup.find(*block.alleles()) if self.lookup and self.looked_up else {}
-        variants = Variants(
-            block, self.fields.effects, found, scored=bool(self.columns), assume=self.job.assume_missense
-        )
-        cells = {name: variants.score_cells(column.header) for name, column in self.columns.items()}
-        # A tool that wrote -1 where that cannot be a score means the same by it in its other columns.
-        minus_one = np.zeros(len(variants.entries.graded), bool)
-        for name, column in self.columns.items():
-            minus_one |= is_minus_one(cells[name][0]) & (not column.can_be(-1))
-        states = cache(lambda: self._splicing(variants))
+        live = block.barred == Reason.NONE
+        outside, maybe_start = self.lookup.find(block) if self.lookup else ([], np.zeros(len(live), bool))
+        if not self.form.columns.of_effects and not self._own_scores:
+            # Hardly any of a genome's variants are in a score file, and the others need no more thought.
+            live &= _has_any(block, outside)
+        block.add_to(self.survey, live)
+        entries, unassigned = self._entries(block, live, outside)
+        decision = decide(entries, len(live))
+        reasons = np.where(live, decision.reasons, np.where(block.barred, block.barred, Reason.NO_SCORE))
 
-        grades = []
+        presumed = np.zeros(len(live), bool)  # taken to be missense, though nothing says so
+        if not self.form.columns.of_effects and not self.job.assume_missense:
+            reasons[maybe_start & (reasons == Reason.NONE)] = Reason.MAYBE_START
+            presumed = ~_has_any(block, [found[found["effect"] == MISSENSE] for found in outside])
+        splicing, grades = doubts_about_splicing(decision), []
         for scale in self.scales:
-            reasons = variants.reasons.copy()
-            # An earlier grading wrote a score only for a variant that it knew to be missense.
-            if not scale.substitutions_only and scale.name not in self.stored:
-                reasons[variants.presumed & (reasons == Reason.NONE)] = Reason.UNKNOWN_EFFECT
-            if scale.name in self.columns:
-                offers, faults = self._offers(
-                    self.columns[scale.name], variants, *cells[scale.name], minus_one
-                )
-            else:
-                offers, faults = variants.looked_up(found[scale.name]), np.zeros(len(reasons), np.int64)
-            proteins = variants.proteins(self.protein, found) if scale.needs_genes else None
-            grades.append(grades_of(scale, variants, offers, reasons, faults, proteins, states))
-        self._count(block, variants, grades)
+            own = reasons.copy()
+            # A score shows a variant to be missense if its predictor scores nothing else, or we stored it.
+            if not scale.substitutions_only and scale.name not in self._stored:
+                own[presumed & (own == Reason.NONE)] = Reason.UNKNOWN_EFFECT
+            doubtful = unassigned.get(scale.name, np.zeros(0, np.int64))
+            own[doubtful[own[doubtful] == Reason.NONE]] = Reason.UNASSIGNED
+            cases = self._cases(scale, decision).assign(splicing=splicing)
+            grades.append(grades_of(scale, decision, cases, own, looked_up=scale.name in self.looked_up))
+        self._count(block, reasons, grades)
         return grades
 
     def finish(self) -> None:
         """Call it before the output is kept, as some faults show only in the whole file."""
-        self.job.summary.note(*(column.finish() for column in self.columns.values()))
+        before, after = self.form, self._form_of(self.survey)
+        is_same_form = (after.columns, after.other_findings) == (before.columns, before.other_findings)
+        is_same_form &= self.job.request.search(after) == self._search
+        if not is_same_form or self._scores.was_misread():
+            self.job.hindsight[self._where] = Hindsight(
+                self.survey, self._scores.judgements() if is_same_form else None
+            )
+            raise StartAgain
+        self.job.summary.note(*self._scores.notes())
         if self.lookup:
             self.lookup.finish()
             self.job.summary.note(*self.lookup.notes)
 
+    def _entries(
+        self, block: Block, live: Bools, outside: list[pd.DataFrame]
+    ) -> tuple[pd.DataFrame, dict[str, Ints]]:
+        """The live rows' entries, and for each predictor the rows whose score may be another allele's."""
+        form, lines = self.form, np.flatnonzero(live[block.line_rows])
+        cells, rows = cache(lambda header: block.cells(header).take(lines)), block.line_rows[lines]
+        reading = Reading(form.columns, cells, len(lines))
+        typed = partial(with_decimal_points, decimal_comma=form.table.decimal_comma)
+        splicing = reading.splicing(cells if form.comma_lists else lambda header: typed(cells(header)))
+        own = reading.entries(rows, block.variants[rows]).assign(**splicing)
+        if self.job.assume_missense or not form.columns.of_effects:
+            is_unknown = own.groupby("row")["effect"].transform("min") == UNKNOWN_EFFECT
+            own.loc[is_unknown, "effect"] = MISSENSE
+        scores, unassigned = self._scores.read(block, lines, reading, own)
+        entries = joined([*scored_entries(reading, own, scores), *outside])
+        return self.lookup.with_protein_scores(entries) if self.lookup else entries, unassigned
+
+    def _cases(self, scale: Scale, decision: Decision) -> pd.DataFrame:
+        """Each case's score on this scale, with how it was rounded and whether its column is in doubt."""
+        cases = deciding_scores(decision, scale.name, scale.damaging)
+        finding = self._scores.findings.get(scale.name, Finding())
+        cases["margin"] = np.maximum(finding.margin, _VEPS_MARGIN * (cases["flaw"] == Flaw.TWO_DECIMALS))
+        if finding.doubt:
+            cases.loc[cases["score"].notna(), ["score", "reason"]] = np.nan, finding.doubt
+        predicted = decision.entries.loc[decision.entries["splicing"] != Splicing.UNKNOWN, "variant"]
+        is_unchecked = ~decision.cases["variant"].isin(predicted) & (scale.name in self.looked_up)
+        return cases.assign(remark=pd.Series(_SPLICING_UNKNOWN, cases.index, "str").where(is_unchecked))
+
     def _open_lookup(self, wanted: list[Scale], *, has_scores: bool, kept: Collection[str]) -> Lookup | None:
-        stated, job = self.fields.assembly, self.job
+        stated, job = self.form.assembly, self.job
         if not wanted or not stated:
             return None
         required = job.request.required.difference(kept) if has_scores else {scale.name for scale in wanted}
         return open_lookup(
             wanted,
             job.config,
-            lambda: one_assembly({"--assembly": job.assembly, str(self.fields.table.path): stated()}),
+            lambda: one_assembly({"--assembly": job.assembly, str(self.form.table.path): stated()}),
             required=required,
             release=job.release,
         )
 
-    def _column(self, scale: Scale, header: str) -> ScoreColumn:
-        fields, named_by_user = self.fields, scale.name in self.job.request.chosen
-        coded = header in fields.minus_one_is_missing
-        return ScoreColumn(
-            fields.table, scale, header, named_by_user, fields.lenient, fields.comma_lists, coded
-        )
-
     def _refuse_clashes(self) -> None:
         for name in (name for scale in self.scales for name in self.written(scale)):
-            if name in self.fields.table.columns:
+            if name in self.form.table.columns:
                 raise SettingsError(
-                    f"{self.fields.table.path} has a column {name!r}, which grading adds. Rename it."
+                    f"{self.form.table.path} has a column {name!r}, which grading adds. Rename it."
                 )
 
-    def _offers(
-        self, column: ScoreColumn, variants: Variants, cells: pa.Array, unassigned: Ints, minus_one: Bools
-    ) -> tuple[Offers, Ints]:
-        """A column's scores, and each item's `Reason` to doubt its own."""
-        entry = CATALOGUE.get(column.scale.key)
-        of_dbnsfp = bool(entry and entry.substitutions_only and named([column.header], [entry.dbnsfp or ""]))
-        places, offered, text, sources = variants.placed(
-            cells, self.lists[column.header], per_transcript=of_dbnsfp
-        )
-        items = variants.items[variants.entries.graded[sources]]
-        scores, of_cells = column.read(text, variants.block.rows[items], minus_one[sources])
-        faults = np.zeros(len(variants.reasons), np.int64)
-        np.maximum.at(faults, items, of_cells)
-        faults[unassigned] = Reason.UNASSIGNED
-        return Offers(places, offered, scores), faults
+    def _introduce(self) -> None:
+        """Tells the summary what is read."""
+        summary, form = self.job.summary, self.form
+        for scale in self.scales:
+            origin = self.looked_up.get(scale.name) or self.found[scale.name].header
+            summary.predictors.setdefault(
+                scale.name, Graded(origin, scale.source, scale.name in self.looked_up)
+            )
+            summary.note(*scale.notes, self._search.versions.get(scale.name))
+        summary.reads(form.columns)
+        if self._stored:
+            summary.note(
+                f"No score index was at hand for {', '.join(sorted(self._stored))}, so the scores of the "
+                "earlier grading were used, without the genes and transcripts that an index gives."
+            )
+        summary.note(*(doubt for name, doubt in self._search.doubts.items() if name not in self.looked_up))
+        if stale := sorted(form.earlier.keys() - {form.as_key(scale.name) for scale in self.scales}):
+            summary.note(f"Not graded again, and left as it was: {', '.join(stale)}.")
 
-    def _splicing(self, variants: Variants) -> Ints:
-        """Each item's state, from all that the file says of its variant."""
-        of_items, items = variants.block.variants, variants.row_items
-        genes = variants.transcripts.genes.take(firsts(variants.transcripts.rows))
-        of_rows = self.splicing.read(variants.predictions, genes, comma_lists=self.fields.comma_lists)
-        states = -least(-of_rows, of_items[items], len(of_items), splicing.UNKNOWN)
-        # A prediction for one gene says nothing of a splice region in another.
-        entries = variants.entries
-        of_genes = -least(-of_rows[variants.transcripts.rows], entries.groups, len(entries.groups), 0)
-        unscored = entries.variants[entries.missense & (of_genes[entries.groups] == splicing.REGION)]
-        states[unscored[states[unscored] == splicing.CLEARED]] = splicing.REGION
-        return np.asarray(states[of_items])
-
-    def _count(self, block: Block, variants: Variants, grades: list[Grades]) -> None:
-        summary, counted = self.job.summary, block.counted
-        summary.total += int(counted.sum())
-        summary.missense += int((variants.reasons[counted] == Reason.NONE).sum())
-        unknown, unassigned = (
-            np.any([given.notes == reason for given in grades], axis=0) & counted
-            for reason in (Reason.UNKNOWN_EFFECT, Reason.UNASSIGNED)
+    def _count(self, block: Block, reasons: Ints, grades: list[Grades]) -> None:
+        self.job.summary.count(
+            block, reasons, {scale.name: given for scale, given in zip(self.scales, grades, strict=True)}
         )
-        summary.unknown_effect += int(unknown.sum())
-        summary.unassigned += len(np.unique(block.rows[unassigned]))
         for scale, given in zip(self.scales, grades, strict=True):
-            graded, has_points = summary.predictors[scale.name], ~np.isnan(given.points)
-            levels, counts = np.unique(given.points[counted & has_points].astype(int), return_counts=True)
-            graded.counts.update(dict(zip(levels.tolist(), counts.tolist(), strict=True)))
-            graded.reasons.update(_tally(given.texts, given.notes[counted & ~has_points]))
-            if scale.needs_genes:
-                fell_back = matching(given.texts, "genome-wide thresholds as")[given.notes]
-                graded.genome_wide += int((fell_back & counted & has_points).sum())
             if self.earlier(scale):
-                graded.changed = (graded.changed or 0) + self._compare(block, scale, given)
-
-    def _compare(self, block: Block, scale: Scale, given: Grades) -> int:
-        added, items = self.added(scale), np.flatnonzero(block.counted)
-
-        def about(moved: Ints) -> dict[str, object]:
-            at = items[moved]
-            return {
-                "row": block.rows[at],
-                **block.identify(at),
-                "predictor": scale.name,
-                "source_before": block.earlier(added.threshold_source).take(at).to_pandas(),
-                "source_after": self.fields.as_value(scale.source),
-                "note": given.texts.take(given.notes[at]).to_pandas(),
-            }
-
-        return self.job.changes.compare(block.earlier(added.points).take(items), given.points[items], about)
+                graded, source = self.job.summary.predictors[scale.name], self.form.as_value(scale.source)
+                moved = self.job.changes.compare(block, self.added(scale), given, scale.name, source)
+                graded.changed = (graded.changed or 0) + moved
 
 
-def _list_columns(columns: list[str], scores: str) -> ListColumns:
-    """dbNSFP's lists of transcripts, from the same annotator as the scores where a file has two."""
-
-    def found(*names: str) -> list[str]:
-        return sorted(
-            named(columns, names), key=lambda h: h.startswith("dbNSFP_") != scores.startswith("dbNSFP_")
-        )
-
-    ids, genes = (next(iter(found(name)), None) for name in ("Ensembl_transcriptid", "genename"))
-    marks = [header for header in found(*DBNSFP_MARKS) if ids or field_name(header) != "mane"]
-    return ListColumns(ids, genes, tuple(marks))
-
-
-def _tally(texts: pa.Array, notes: Ints) -> Counter[str]:
-    counts = np.bincount(notes, minlength=len(Reason))
-    tally = Counter({str(WORDS[reason]): int(counts[reason]) for reason in Reason if counts[reason]})
-    words, counts = pc.value_counts(texts.take(notes[notes >= len(Reason)])).flatten()
-    return tally + Counter(dict(zip(words.to_pylist(), counts.to_pylist(), strict=True)))
+def _has_any(block: Block, sources: list[pd.DataFrame]) -> Bools:
+    """Whether each row's variant has an entry in one of these sources."""
+    variants = np.concatenate([np.zeros(0, np.int64), *(source["variant"] for source in sources)])
+    return np.isin(block.variants, variants, kind="table")

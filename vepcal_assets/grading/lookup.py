@@ -6,14 +6,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
+import numpy as np
+import pandas as pd
 
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings, load_settings, settings_path
 from vepcal_assets.errors import VepcalError
+from vepcal_assets.grading.block import Block
 from vepcal_assets.grading.lookup_assembly import assembly_of_header
-from vepcal_assets.stats.inputs import Bools, Floats, Ints
+from vepcal_assets.stats.inputs import Bools
 from vepcal_assets.storage.store import Store
 from vepcal_assets.thresholds.scales import Scale
 
@@ -21,24 +23,10 @@ if TYPE_CHECKING:
     from vepcal_assets.grading.lookup_finder import Finder
     from vepcal_assets.sources.scores import ScoreIndex
 
-__all__ = ["Found", "Lookup", "assembly_of_header", "open_lookup"]
+__all__ = ["Lookup", "assembly_of_header", "open_lookup"]
 
 # On the wrong assembly, three in four disagree. On the right one, only a slip of the hand does.
 MOST_DISAGREEING = 0.1
-
-
-@dataclass(frozen=True)
-class Found:
-    """An index's rows for some alleles. An allele may have several, for different transcripts."""
-
-    rows: Ints  # positions among the alleles, ascending
-    scores: Floats  # NaN where the row has none
-    effects: Ints  # positions in `EFFECTS`, by all the indexes together
-    maybe_start: Bools  # a methionine that no index places, so it may be the start codon
-    genes: pa.Array  # several, joined by "|", where nothing settles it
-    proteins: pa.Array
-    transcripts: pa.Array  # one, or several joined by ";"
-    changes: pa.Array  # "R28Q", or "R/Q" where the index has no position
 
 
 @dataclass
@@ -47,9 +35,17 @@ class Lookup:
     notes: list[str] = field(default_factory=list)
     finder: Finder | None = None
 
-    def find(self, chrom: pa.Array, pos: pa.Array, ref: pa.Array, alt: pa.Array) -> dict[str, Found]:
-        """By scale. The cells are text as a file has it, and an allele that cannot be read is not found."""
-        return self.finder.find(chrom, pos, ref, alt) if self.finder else {}
+    def find(self, block: Block) -> tuple[list[pd.DataFrame], Bools]:
+        """The indexes' entries for a block's variants, and the rows that may change a start codon."""
+        if not self.finder:
+            return [], np.zeros(len(block.variants), bool)
+        entries, maybe_start = self.finder.find(
+            block.alleles(), block.variants == np.arange(len(block.variants))
+        )
+        return entries, maybe_start[block.variants]
+
+    def with_protein_scores(self, entries: pd.DataFrame) -> pd.DataFrame:
+        return self.finder.reader.with_protein_scores(entries) if self.finder else entries
 
     def finish(self) -> None:
         """Refuses a file whose reference bases show that it is not on the indexes' assembly."""
@@ -58,7 +54,8 @@ class Lookup:
         finder = self.finder
         fault = (
             f"{finder.disagreeing:,} of the {finder.compared:,} substitutions at scored positions have "
-            f"another reference base than {finder.assembly} has there (first: {finder.first_disagreeing!r})."
+            f"another reference base than {finder.reader.assembly} has there "
+            f"(first: {finder.first_disagreeing!r})."
         )
         if finder.disagreeing > max(1, MOST_DISAGREEING * finder.compared):
             raise VepcalError(
@@ -103,6 +100,7 @@ def _open(
 ) -> Lookup:
     from vepcal_assets.grading.lookup_finder import Finder
     from vepcal_assets.grading.lookup_genes import ReleaseGenes
+    from vepcal_assets.sources.scores.entries import IndexReader
 
     usable: dict[str, ScoreIndex] = {}
     faults: dict[str, VepcalError] = {}
@@ -121,14 +119,17 @@ def _open(
     lookup, served = Lookup(), {}
     for name, predictor in wanted.items():
         if predictor.name not in faults:
-            served[name], lookup.labels[name] = usable[predictor.name], usable[predictor.name].label
+            served[name], lookup.labels[name] = (
+                (predictor, usable[predictor.name]),
+                usable[predictor.name].label,
+            )
         elif name in required:
             raise faults[predictor.name]
         else:
             lookup.notes.append(f"{predictor.title} scores were not looked up. {faults[predictor.name]}")
     if served and (on := assembly()):
         store = Store(settings.data_dir)
-        lookup.finder = Finder(served, list(usable.values()), on, ReleaseGenes(store, release), store)
+        lookup.finder = Finder(IndexReader(served, usable.values(), on, store), ReleaseGenes(store, release))
     return lookup
 
 

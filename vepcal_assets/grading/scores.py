@@ -1,118 +1,180 @@
-"""A column of scores, without what annotators write in place of one."""
+"""A file's own columns of scores. Every predictor's is read, since each can show a fault in another's."""
 
-from dataclasses import dataclass
-from functools import cache
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.effects import matching
-from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, holds_any
+from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
+from vepcal_assets.annotation.entries import Flaw
+from vepcal_assets.annotation.lists import holds_any, least
+from vepcal_assets.annotation.reading import Reading
+from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.annotation.scores import ScoreColumn, Scores
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.files.cells import NUMBER, as_text, bad_cell, beyond_limits, parse_scores, split_members
-from vepcal_assets.files.table import Table
-from vepcal_assets.grading.reasons import Reason
-from vepcal_assets.stats.inputs import Bools, Floats, Ints
-from vepcal_assets.thresholds.scales import Scale
+from vepcal_assets.files.cells import as_text, parse_scores
+from vepcal_assets.files.commas import Commas, comma_signs
+from vepcal_assets.grading.block import Block, Form
+from vepcal_assets.grading.columns import Found
+from vepcal_assets.grading.plausibility import Finding, Plausibility, zeros_for_missing
+from vepcal_assets.stats.inputs import Bools, Ints, sign
 
-# VEP's words for a column that dbNSFP lacks, PolyPhen's failure and --custom values left out; and others'.
-_NO_SCORE = pa.array(["invalid_field", "unknown(0)", "...", "missing"])
-_CODES = (-1, -9, -99, -999, -9999, 999, 9999, -(2**31))
-VERDICT_AND_SCORE = r"[A-Za-z][A-Za-z_ ]*\(([^()]*)\)"  # VEP's tolerated(0.08)
+Judgement = tuple[Commas, Finding]  # of a column
 
 
-@cache
-def _spellings(*codes: int) -> pa.Array:
-    return pa.array(
-        [f"{code}{decimals}" for code in codes for decimals in ("", ".0", ".00", ".000", ".0000")],
-        pa.string(),
-    )
+class FileScores:
+    def __init__(
+        self,
+        form: Form,
+        found: Mapping[str, Found],
+        graded: Collection[str],
+        known: Mapping[str, Judgement] | None,
+    ) -> None:
+        """`known` is from an earlier reading of the whole file. Without it, the blocks so far are judged."""
+        self._form, self._found, self._graded, self._known = form, found, graded, known
+        self._entries = {name: one.entry for name, one in found.items()}
+        self._plausibility = Plausibility(self._entries, [name for name, one in found.items() if one.of_vep])
+        self._comma_signs: defaultdict[str, set[str]] = defaultdict(set)
+        self._commas_used: set[tuple[str, Commas]] = set()
+        self._findings_used: set[tuple[str, Finding]] = set()
+        self._filled, self._unreadable = Counter[str](), Counter[str]()
+        self._first_faults: dict[str, VepcalError] = {}
+        self.findings: dict[str, Finding] = {}  # by which the last block was read
 
-
-def is_minus_one(cells: pa.Array) -> Bools:
-    return np.asarray(pc.is_in(cells, _spellings(-1)))
-
-
-@dataclass
-class ScoreColumn:
-    table: Table
-    scale: Scale
-    header: str
-    named: bool  # by the user, who thereby vouches for it
-    lenient: bool  # an annotator wrote it, so one odd cell is no reason to stop
-    comma_lists: bool  # a comma is never a decimal mark
-    minus_one_is_missing: bool = False
-    filled: int = 0
-    unreadable: int = 0
-    first_fault: VepcalError | None = None
-
-    def can_be(self, score: float) -> bool:
-        low, high = self.scale.limits or (-998, 998)
-        return low <= score <= high
-
-    def read(self, cells: pa.Array, rows: Ints, minus_one_is_missing: Bools) -> tuple[Floats, Ints]:
-        """Each cell's most damaging score, and the `Reason` of a cell that holds something else."""
-        faults = np.zeros(len(cells), np.int64)
-        is_code = np.asarray(pc.is_in(cells, _spellings(*(code for code in _CODES if not self.can_be(code)))))
-        faults[is_code | is_minus_one(cells) & (minus_one_is_missing | self.minus_one_is_missing)] = (
-            Reason.CODE_FOR_MISSING
+    def read(
+        self, block: Block, lines: Ints, reading: Reading, own: pd.DataFrame
+    ) -> tuple[dict[str, Scores], dict[str, Ints]]:
+        """The graded predictors' scores in `own`, and the rows whose score may be another allele's."""
+        if not self._found:
+            return {}, {}
+        rows, effects = own["row"].to_numpy(), own["effect"].to_numpy()
+        gravest = (
+            least(effects, rows, len(block.numbers), UNKNOWN_EFFECT) if reading.columns.of_effects else None
         )
-        text = pc.if_else(np.asarray(pc.is_in(cells, _NO_SCORE)) | (faults > 0), None, cells)
-        if holds_any(text, "("):
-            if self.scale.key == "sift" and not self.named:
-                faults[matching(text, VERDICT_AND_SCORE)] = Reason.ROUNDED
-            text = pc.replace_substring_regex(pc.if_else(faults > 0, None, text), VERDICT_AND_SCORE, r"\1")
-            text = pc.replace_substring_regex(text, r"\([A-Za-z_ ]+\)", "")
-        if not self.lenient:
-            return self._parsed(text, rows, self.scale.limits), faults
-
-        odd = _not_numbers(text)
-        scores = self._parsed(pc.if_else(odd, None, text) if odd.any() else text, rows, None)
-        outside, beyond = beyond_limits(scores, self.scale.limits)
-        unreadable = odd | outside
-        if unreadable.any() and not self.first_fault:
-            first = int(unreadable.argmax())
-            fault = "is not a number." if odd[first] else f"is {beyond}."
-            self.first_fault = bad_cell(self.table.path, self._column(cells, rows), first, fault)
-        self.filled += len(text) - text.null_count
-        self.unreadable += int(unreadable.sum())
-        scores[unreadable], faults[unreadable] = np.nan, Reason.UNREADABLE
-        return scores, faults
-
-    def finish(self) -> str | None:
-        """A note on unreadable cells. Where they are the rule, the readable ones are in doubt too."""
-        if self.unreadable > 1 and self.unreadable * 2 >= self.filled:
-            raise VepcalError(
-                f"{self.first_fault} Half the column or more is so. Is it a percentage, or another score?"
+        scores, unassigned = {}, {}
+        for name, found in self._found.items():
+            cells, unassigned[name] = block.scores(found.header, gravest)
+            cells = cells.take(lines)
+            resolved = reading.spread(found.header, self._with_decimal_points(name, cells))
+            scores[name] = Scores.of(
+                ScoreColumn.of(found.header, found.key, found.entry.damaging, found.limits), resolved
             )
-        return (
-            f"Some scores were unreadable and got no points. The first: {self.first_fault}"
-            if self.first_fault
-            else None
+            if name in self._graded:
+                as_written = as_text(cells.take(reading.lines), pd.Index(block.numbers[rows])).rename(
+                    found.header
+                )
+                self._count_unreadable(name, scores[name], as_written, effects == MISSENSE)
+
+        values = pd.DataFrame({name: one.values for name, one in scores.items()})
+        self._judge(values, own)
+        # A tool that wrote -1 where that cannot be a score means the same by it in its other columns.
+        coded = [
+            np.asarray(pc.starts_with(s.cells, "-1").fill_null(False)) & (s.flaws == Flaw.CODE_FOR_MISSING)
+            for s in scores.values()
+        ]
+        has_minus_one, zeros = np.any(coded, axis=0), zeros_for_missing(values, self._entries)
+        graded = {}
+        for name in self._graded:
+            is_code = (values[name] == -1) & (
+                has_minus_one | (self._found[name].header in self._form.minus_one_is_missing)
+            )
+            is_code |= zeros[name] | ((values[name] == 0) & self.findings[name].zero_is_missing)
+            graded[name] = scores[name].without_codes(is_code.to_numpy())
+        return graded, unassigned
+
+    def judgements(self) -> dict[str, Judgement]:
+        """What all the blocks so far show."""
+        if not self._found:
+            return {}
+        return {
+            name: (self._commas(name), finding) for name, finding in self._plausibility.findings().items()
+        }
+
+    def was_misread(self) -> bool:
+        """Whether the whole file shows that a block was read in the wrong way."""
+        final = self.judgements()
+        return any(final[name][0] != commas for name, commas in self._commas_used) or any(
+            final[name][1] != finding for name, finding in self._findings_used
         )
 
-    def _column(self, cells: pa.Array, rows: Ints) -> pd.Series[str]:
-        return as_text(cells, pd.Index(rows)).rename(self.header)
+    def notes(self) -> list[str]:
+        """Where unreadable cells are the rule, the others are in doubt too, and the file is refused."""
+        notes = []
+        for name, fault in self._first_faults.items():
+            if self._unreadable[name] > 1 and self._unreadable[name] * 2 >= self._filled[name]:
+                raise VepcalError(
+                    f"{fault} Half the column or more is so. Is it a percentage, or another score?"
+                )
+            notes.append(f"Some scores were unreadable and got no points. The first: {fault}")
+        for name, finding in sorted(self._findings_used, key=lambda used: used[0]):
+            notes += _notes_on(self._found[name], finding)
+        return notes
 
-    def _parsed(self, cells: pa.Array, rows: Ints, limits: tuple[float, float] | None) -> Floats:
-        column = self._column(cells, rows)
-        return parse_scores(
-            self.table.path,
-            column,
-            damaging=self.scale.damaging,
-            limits=limits,
-            comma_lists=self.comma_lists,
-            decimal_comma=self.table.decimal_comma,
+    def _commas(self, name: str) -> Commas:
+        form, signs = self._form, self._comma_signs[name]
+        return Commas.meant_by(
+            signs, self._found[name].limits, decimal_comma=form.table.decimal_comma, lists=form.comma_lists
         )
 
+    def _with_decimal_points(self, name: str, cells: pa.Array) -> pa.Array:
+        coded = pc.dictionary_encode(cells)
+        self._comma_signs[name] |= comma_signs(coded.dictionary)
+        if not holds_any(coded.dictionary, ","):
+            return cells
+        commas = self._known[name][0] if self._known else self._commas(name)
+        self._commas_used.add((name, commas))
+        text, ambiguous = commas.resolved(coded.dictionary)
+        return pc.if_else(ambiguous, "?", text).take(coded.indices)
 
-def _not_numbers(cells: pa.Array) -> Bools:
-    odd = np.zeros(len(cells), bool)
-    try:
-        return np.asarray(pc.is_inf(pc.cast(cells, pa.float64())).fill_null(False))
-    except pa.ArrowInvalid:
-        members, owners = split_members(cells, DBNSFP_SEPARATORS)
-        odd[owners[~matching(members, NUMBER) & np.asarray(members.is_valid())]] = True
-        return odd
+    def _judge(self, values: pd.DataFrame, own: pd.DataFrame) -> None:
+        ways = [sign(entry.damaging) for entry in self._entries.values()]
+        oriented, is_missense = values * ways, own["effect"] == MISSENSE
+        of_variants = oriented.groupby(own["variant"], sort=False).max()
+        of_missense = (
+            of_variants
+            if is_missense.all()
+            else oriented[is_missense].groupby(own["variant"], sort=False).max()
+        )
+        self._plausibility.add(of_variants * ways, of_missense * ways)
+        self.findings = {name: finding for name, (_, finding) in (self._known or self.judgements()).items()}
+        self._findings_used |= {
+            (name, self.findings[name]) for name in self._graded if of_missense[name].count()
+        }
+
+    def _count_unreadable(
+        self, name: str, scores: Scores, as_written: pd.Series[str], is_missense: Bools
+    ) -> None:
+        """One odd cell from an annotator is no reason to stop. In a table that a person made, it is."""
+        unreadable = is_missense & (scores.flaws == Flaw.UNREADABLE)
+        self._filled[name] += int((is_missense & np.asarray(scores.cells.is_valid())).sum())
+        self._unreadable[name] += int(unreadable.sum())
+        if unreadable.any() and name not in self._first_faults:
+            try:
+                parse_scores(
+                    self._form.table.path,
+                    as_written[unreadable].iloc[: 1 if self._form.of_annotator else None],
+                    limits=scores.column.limits,
+                    commas=self._commas(name),
+                )
+            except VepcalError as fault:
+                if not self._form.of_annotator:
+                    raise
+                self._first_faults[name] = fault
+
+
+def _notes_on(found: Found, finding: Finding) -> list[str]:
+    column, title = repr(found.header), found.entry.title
+    notes = {
+        f"{column} is rounded to steps of {2 * finding.margin:g}, so each score got only the points "
+        "that every score which rounds to it would earn.": finding.margin,
+        f"The file has 0 for absent scores, so a 0 in {column} got no points.": finding.zero_is_missing,
+        f"The values in {column} are not on the scale of {title}, so they got no points. They may be ranks, "
+        "or rescaled.": finding.doubt == Reason.OTHER_SCALE,
+        f"{column} runs against the file's other predictors, so it got no points. One of them may have been "
+        "turned round, as 1 - SIFT often is. Correct or remove that column.": finding.doubt
+        == Reason.REVERSED,
+    }
+    return [note for note, applies in notes.items() if applies]

@@ -1,13 +1,21 @@
 """What a grading did, for the user to check."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from vepcal_assets.grading.reasons import WORDS, Reason
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vepcal_assets.annotation.columns import Columns
+from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.grading.block import Block, Grades
+from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.stats.points import EVIDENCE
 
-_NO_SCORE = str(WORDS[Reason.NO_SCORE])
+_NO_SCORE = str(Reason.NO_SCORE.words)
 
 
 @dataclass
@@ -19,6 +27,22 @@ class Graded:
     reasons: Counter[str] = field(default_factory=Counter)  # why there are no points -> rows
     genome_wide: int = 0  # rows graded by genome-wide thresholds, where other genes have their own
     changed: int | None = None  # rows whose points differ from an earlier grading's, if there was one
+
+    def count(self, grades: Grades, counted: Bools) -> None:
+        has_points = ~np.isnan(grades.points)
+        levels, counts = np.unique(grades.points[counted & has_points].astype(int), return_counts=True)
+        self.counts.update(dict(zip(levels.tolist(), counts.tolist(), strict=True)))
+        notes = np.bincount(grades.notes[counted & ~has_points], minlength=len(grades.texts))
+        reasons = (
+            pa.table({"why": grades.texts, "rows": notes})
+            .filter(notes > 0)
+            .group_by("why", use_threads=False)
+        )
+        self.reasons.update(
+            {one["why"]: one["rows_sum"] for one in reasons.aggregate([("rows", "sum")]).to_pylist()}
+        )
+        fell_back = np.asarray(pc.match_substring(grades.texts, "genome-wide thresholds as").fill_null(False))
+        self.genome_wide += int((fell_back[grades.notes] & counted & has_points).sum())
 
     def lines(self, name: str) -> list[str]:
         origin = f"looked up in {self.column}" if self.looked_up else f"column {self.column!r}"
@@ -52,11 +76,32 @@ class Summary:
     def note(self, *notes: str | None) -> None:
         self.notes += [note for note in dict.fromkeys(notes) if note and note not in self.notes]
 
+    def reads(self, columns: Columns) -> None:
+        for known, read in (
+            (self.effect_columns, columns.of_effects),
+            (self.mark_columns, columns.of_marks),
+            (self.splicing_columns, (*columns.predictions, *columns.regions)),
+        ):
+            known += [header for header in dict.fromkeys(read) if header not in known]
+
+    def count(self, block: Block, reasons: Ints, grades: Mapping[str, Grades]) -> None:
+        """`reasons` are those that bar a row from every predictor."""
+        self.total += int(block.counted.sum())
+        self.missense += int((reasons[block.counted] == Reason.NONE).sum())
+        unknown, unassigned = (
+            np.any([given.notes == reason for given in grades.values()], axis=0) & block.counted
+            for reason in (Reason.UNKNOWN_EFFECT, Reason.UNASSIGNED)
+        )
+        self.unknown_effect += int(unknown.sum())
+        self.unassigned += len(np.unique(block.numbers[unassigned]))
+        for name, given in grades.items():
+            self.predictors[name].count(given, block.counted)
+
     def count_irregular(self, count: int) -> None:
         """Lines that are too broken to carry a note."""
         self.total += count
         for graded in self.predictors.values():
-            graded.reasons[str(WORDS[Reason.IRREGULAR])] += count
+            graded.reasons[str(Reason.IRREGULAR.words)] += count
 
     def as_json(self) -> dict[str, Any]:
         """The same fields as plain lists and dictionaries."""

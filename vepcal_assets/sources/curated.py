@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from vepcal_assets.annotation.effects import UNKNOWN_EFFECT, change_effects, short_changes
+from vepcal_assets.annotation.effects import UNKNOWN_EFFECT, UNREADABLE, change_effects, short_changes
 from vepcal_assets.cohort.labels import classify
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
@@ -106,7 +107,7 @@ def _require_one_verdict_each(path: Path, rows: pd.DataFrame) -> None:
         "protein change": rows["gene"].fillna(rows["protein"]).str.upper() + ":" + substitutions,
     }
     # A change that is no substitution, such as p.Leu4fs, still names a variant, which the funnel counts out.
-    by_change = (change_effects(as_arrow(rows["protein_change"])) != UNKNOWN_EFFECT) & (
+    by_change = ~np.isin(change_effects(as_arrow(rows["protein_change"])), [UNREADABLE, UNKNOWN_EFFECT]) & (
         rows["gene"].notna() | rows["protein"].notna()
     )
     if (unnamed := keys["allele"].isna() & keys["ClinVar id"].isna() & ~by_change).any():

@@ -2,20 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.headers import EFFECT_HEADERS, find_effect_columns
 from vepcal_assets.annotation.lists import as_cells, same_numbers
+from vepcal_assets.annotation.reading import Reading
+from vepcal_assets.annotation.rows import decided, described, scores_of_rows
+from vepcal_assets.annotation.scores import ScoreColumn, Scores
 from vepcal_assets.cohort.labels import in_usual_words
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import Predictor, plain_name
 from vepcal_assets.config.settings import Settings, Source
 from vepcal_assets.files.cells import as_arrow, as_text, parse_scores
+from vepcal_assets.files.commas import Commas, comma_signs
 from vepcal_assets.files.faults import Faults
 from vepcal_assets.files.keys import KEY_HEADERS, Keys, allele_names, find_column, find_columns, find_keys
 from vepcal_assets.files.table import Table, open_table
@@ -121,7 +127,7 @@ def read_labelled(
     keys = Keys(table, {}, None)
     with faults.noting():
         keys = find_keys(table, chosen=chosen, section=section, prefer=prefer)
-    effects = EffectColumns()
+    effects = Columns()
     with faults.noting():
         effects = find_effect_columns(table, chosen, f"{{role}} under {section}")
     scores = _score_columns(table, predictors, faults, needs_scores)
@@ -150,8 +156,8 @@ def read_labelled(
     faults.raise_any()
     if "protein_change" in rows:
         rows["protein"] = _accessions(rows)
-    if effects:
-        rows = rows.assign(**_effects(effects, cells, rows))
+    if effects.of_effects or effects.of_marks:
+        rows = rows.assign(**_as_graded(effects, table, cells, rows, scores))
     unscored = [predictor for predictor in predictors if score_column(predictor.key) not in rows]
     return Labelled(rows, columns["label"], assembly, _vague_headers(table, unscored))
 
@@ -187,14 +193,38 @@ def _score_columns(
     return found
 
 
-def _effects(effects: EffectColumns, cells: pd.DataFrame, rows: pd.DataFrame) -> dict[str, pd.Series[str]]:
-    """Each row's consequence and protein change, by the transcript that decides its variant's effect."""
-    variants = same_numbers(as_arrow(allele_names(rows))) if effects.by_transcript and "pos" in rows else None
-    described = effects.describe(lambda header: as_cells(as_arrow(cells[header])), len(cells), variants)
-    consequences, changes = (as_text(column, cells.index) for column in described)
+def _as_graded(
+    columns: Columns,
+    table: Table,
+    cells: pd.DataFrame,
+    rows: pd.DataFrame,
+    scores: Sequence[tuple[str, Predictor]],
+) -> dict[str, Any]:
+    """Each row's consequence, protein change and scores, by the transcript that decides its variant."""
+    reading = Reading(columns, cache(lambda header: as_cells(as_arrow(cells[str(header)]))), len(cells))
+    found: dict[str, Any] = {}
+    if columns.by_transcript:
+        variants = same_numbers(as_arrow(allele_names(rows))) if "pos" in rows else np.arange(len(rows))
+        own = {predictor.key: _scores(reading, table, header, predictor) for header, predictor in scores}
+        decision = decided(reading, variants, own)
+        found = {score_column(p.key): scores_of_rows(decision, p.key, p.damaging) for _, p in scores}
+        consequences, changes = described(reading, decision)
+    else:  # each row is one transcript, so there is nothing to decide
+        consequences, changes = reading.consequences, reading.changes
+    found |= {
+        "consequence": as_text(consequences, cells.index),
+        "protein_change": as_text(changes, cells.index),
+    }
     if "protein_change" in rows:
-        changes = changes.fillna(rows["protein_change"])
-    return {"consequence": consequences, "protein_change": changes}
+        found["protein_change"] = found["protein_change"].fillna(rows["protein_change"])
+    return found
+
+
+def _scores(reading: Reading, table: Table, header: str, predictor: Predictor) -> Scores:
+    cells = reading.cells(header)
+    commas = Commas.meant_by(comma_signs(cells), predictor.limits, decimal_comma=table.decimal_comma)
+    column = ScoreColumn.of(header, predictor.key, predictor.damaging, predictor.limits)
+    return Scores.of(column, reading.spread(header, commas.resolved(cells)[0]))
 
 
 def _accessions(rows: pd.DataFrame) -> pd.Series[str]:

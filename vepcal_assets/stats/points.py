@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction, Floats, as_scores, sign
+from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction, Floats, Ints, as_scores, sign
 
 STRENGTHS = (1, 2, 3, 4, 8)
 LEVELS = tuple(side * strength for side in (1, -1) for strength in STRENGTHS)  # PP3, then BP4
@@ -53,11 +53,25 @@ def evidence_points(scores: ArrayLike, thresholds: Thresholds, *, damaging: Dire
     >>> evidence_points([0.29, 0.5, 0.773, None], {1: 0.644, 2: 0.773, -1: 0.29}, damaging="high")
     array([-1.,  0.,  2., nan])
     """
-    values = sign(damaging) * as_scores(scores)
-    points = np.where(np.isnan(values), np.nan, 0.0)
-    cuts = _oriented(thresholds, damaging)
-    for level in sorted(cuts, key=abs):
-        points[values >= cuts[level] if level > 0 else values <= cuts[level]] = level
+    values, cuts = sign(damaging) * as_scores(scores), _oriented(thresholds, damaging)
+    return points_by_row(values, np.array([[cuts.get(level, np.nan) for level in LEVELS]]), 0)
+
+
+def points_by_row(scores: Floats, cuts: Floats, rows: Ints | int) -> Floats:
+    """Each score's points by its own row of `cuts`, which has a column for each of LEVELS.
+
+    Higher is more damaging here. This is the one place where a score becomes points. A threshold is
+    inclusive, and a score that is the threshold as a float32 reaches it: many tools, BCF among them, keep
+    0.644 as 0.6439999938.
+    """
+    with np.errstate(over="ignore"):
+        narrow_scores, narrow_cuts = scores.astype(np.float32), cuts.astype(np.float32)
+    # Outside its range, float32 makes very different numbers equal.
+    narrow_cuts[np.isinf(narrow_cuts) | (np.abs(narrow_cuts) < np.finfo(np.float32).tiny)] = np.nan
+    points = np.where(np.isnan(scores), np.nan, 0.0)
+    for column, level in enumerate(LEVELS):  # each side's weakest level comes first
+        reached = scores >= cuts[rows, column] if level > 0 else scores <= cuts[rows, column]
+        points[reached | (narrow_scores == narrow_cuts[rows, column])] = level
     return points
 
 

@@ -2,9 +2,18 @@
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
-from vepcal_assets.stats.inputs import Direction
+from vepcal_assets.stats.inputs import Direction, Floats
 
 DIGITS = 5
+_MOST_DECIMALS = 6
+
+
+def decimals_needed(scores: Floats, at_least: int = 0) -> int:
+    """The decimals that write all these scores, up to six, allowing for the noise of a float32."""
+    for decimals in range(at_least, _MOST_DECIMALS):
+        if not (abs(scores - scores.round(decimals)) > 2e-7 * abs(scores)).any():
+            return decimals
+    return _MOST_DECIMALS
 
 
 def threshold_text(threshold: float, points: int, damaging: Direction) -> str:

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vepcal_assets.annotation.decide import points_of_rounded
 from vepcal_assets.cohort.genes import symbols
-from vepcal_assets.stats.inputs import Bools, Direction, Floats, sign
-from vepcal_assets.stats.points import LEVELS
+from vepcal_assets.stats.inputs import Direction, Floats, sign
+from vepcal_assets.stats.points import LEVELS, points_by_row
 
 Cuts = Mapping[int, float]  # points -> inclusive score, for the levels that are reached
 
@@ -28,7 +29,6 @@ GENE_NOT_GIVEN = "genome-wide thresholds as the gene is unknown"
 
 # Ids, and RNA genes that annotators list beside the gene in which a variant is missense.
 _NOT_A_CODING_SYMBOL = re.compile(r"ENSG\d+(\.\d+)?|\d+|(MIR|LINC|LOC|SNOR[AD])\d.*|.+-(AS|IT|OT|DT)\d*")
-_WEAKEST_FIRST = sorted(LEVELS, key=abs)
 
 
 @dataclass(frozen=True)
@@ -59,21 +59,21 @@ class Rules:
     def needs_genes(self) -> bool:
         return self.scope is not None or bool(self.own)
 
-    def award(self, scores: Floats, genes: pa.Array | None, proteins: pa.Array | None) -> Awards:
+    def award(self, scores: Floats, margins: Floats, genes: pa.Array, proteins: pa.Array) -> Awards:
+        """`margins` say how far each score may be from its value before it was rounded."""
         scored = ~np.isnan(scores)
         if self.needs_genes:
-            names = _joined_names(genes, proteins, len(scores))
+            names = pc.binary_join_element_wise(genes.fill_null(""), proteins.fill_null(""), "\t")
             coded = pc.dictionary_encode(pc.if_else(scored, names, "\t"))
             choices = [self._choose(*pair.split("\t", 1)) for pair in coded.dictionary.to_pylist()]
             chosen = np.asarray(coded.indices)
         else:
             choices, chosen = [self._choose("", "")], np.zeros(len(scores), np.int32)
 
-        points = np.zeros(len(scores))
-        for level in _WEAKEST_FIRST:
-            cuts = np.array([choice.cuts.get(level, np.nan) for choice in choices])
-            if not np.isnan(cuts).all():
-                points[reaches(scores, cuts[chosen], level, self.damaging)] = level
+        way = sign(self.damaging)
+        cuts = np.array([[choice.cuts.get(level, np.nan) for level in LEVELS] for choice in choices])
+        cuts = way * cuts.reshape(-1, len(LEVELS))
+        points = points_of_rounded(scores, margins, lambda values: points_by_row(way * values, cuts, chosen))
         withheld = np.array([choice.reason is not None for choice in choices], bool)[chosen]
         points[withheld | ~scored] = np.nan
 
@@ -101,23 +101,3 @@ class Rules:
         if not self.own:
             return _Choice(self.general)
         return _Choice(self.general, remark=GENE_LACKING if len(genes) == 1 else GENE_NOT_GIVEN)
-
-
-def reaches(scores: Floats, cuts: Floats, points: int, damaging: Direction) -> Bools:
-    """Whether each score reaches its threshold, or is that threshold as a float32.
-
-    Many tools, BCF among them, keep scores as float32, in which 0.644 is 0.6439999938.
-    """
-    towards = sign(damaging) * np.sign(points)
-    with np.errstate(over="ignore"):
-        narrow_scores, narrow_cuts = scores.astype(np.float32), cuts.astype(np.float32)
-    # Outside its range, float32 makes very different numbers equal.
-    in_range = np.isfinite(narrow_cuts) & (np.abs(narrow_cuts) >= np.finfo(np.float32).tiny)
-    reached: Bools = (towards * scores >= towards * cuts) | (in_range & (narrow_scores == narrow_cuts))
-    return reached
-
-
-def _joined_names(genes: pa.Array | None, proteins: pa.Array | None, count: int) -> pa.Array:
-    """Each row's gene and protein with a tab between, so that each distinct pair is looked up once."""
-    given = [pa.nulls(count) if names is None else names for names in (genes, proteins)]
-    return pc.binary_join_element_wise(*(pc.cast(names, pa.string()).fill_null("") for names in given), "\t")

@@ -8,19 +8,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-
 from vepcal_assets.cohort.scope import VARIANT_COLUMNS, Scope, scope_of
 from vepcal_assets.config.predictors import CATALOGUE, catalogue_key, plain_name
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets.errors import SettingsError, VepcalError, did_you_mean
 from vepcal_assets.sources.thresholds import read_thresholds
-from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction, Floats
+from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction
+from vepcal_assets.stats.rounding import decimals_needed
 from vepcal_assets.storage.releases import Release, find_release
 from vepcal_assets.storage.store import Store
 from vepcal_assets.thresholds import releases
 from vepcal_assets.thresholds.gene_cuts import as_shown, gene_cuts
-from vepcal_assets.thresholds.rules import NOT_BY_GENE, Awards, Cuts, Rules
+from vepcal_assets.thresholds.rules import NOT_BY_GENE, Cuts, Rules
 
 if TYPE_CHECKING:
     from vepcal_assets.release.result import PredictorResult, Provenance
@@ -49,6 +48,9 @@ class Scale:
     rules: Rules
     source: str
     calibrated_on: str | None = None  # the column that a release read, where its settings named one
+    decimals: int | None = (
+        None  # of the scores that set the thresholds, for a predictor outside the catalogue
+    )
     notes: tuple[str, ...] = ()  # for the summary of a grading that uses this scale
     provenance: Mapping[str, Any] = field(default_factory=dict)  # where the thresholds came from, as JSON
     refusal: str | None = None  # the error for a user who asks for this predictor by name
@@ -70,12 +72,6 @@ class Scale:
     def substitutions_only(self) -> bool:
         """Whether a score shows that the variant is missense. Unknown outside the catalogue."""
         return getattr(CATALOGUE.get(self.key), "substitutions_only", False)
-
-    def award(
-        self, scores: Floats, genes: pa.Array | None = None, proteins: pa.Array | None = None
-    ) -> Awards:
-        """Each score's points, or a reason. Accessions serve thresholds that know proteins and no genes."""
-        return self.rules.award(scores, genes, proteins)
 
 
 def named(given: str, scales: Sequence[Scale]) -> Scale:
@@ -116,9 +112,9 @@ def load_scales(
     return _published(config)
 
 
-def _published(config: Path | None) -> list[Scale]:
+def published_scales() -> list[Scale]:
+    """Each predictor's thresholds from the newest table that lists it."""
     newest = {key: entry.published[0] for key, entry in CATALOGUE.items() if entry.published}
-    notes = releases.doubts(config, {key: table.thresholds for key, table in newest.items()})
     return [
         Scale(
             name=key,
@@ -127,11 +123,16 @@ def _published(config: Path | None) -> list[Scale]:
             limits=CATALOGUE[key].limits,
             rules=Rules(CATALOGUE[key].damaging, table.thresholds),
             source=f"{table.source}, for {table.version}",
-            notes=(notes[key],) if key in notes else (),
             provenance={"kind": PUBLISHED, "table": table.source, "tool_version": table.version},
         )
         for key, table in newest.items()
     ]
+
+
+def _published(config: Path | None) -> list[Scale]:
+    scales = published_scales()
+    notes = releases.doubts(config, {scale.key: scale.thresholds for scale in scales})
+    return [replace(scale, notes=(notes[scale.key],)) if scale.key in notes else scale for scale in scales]
 
 
 def _of_file(path: Path, by_gene: bool) -> list[Scale]:
@@ -176,6 +177,7 @@ def _of_release(stored: Release, by_gene: bool) -> list[Scale]:
     for name, found in result.predictors.items():
         scope = scope_of(variants[variants[name].notna()], result.release.settings["cohort"]["genes"])
         scale = _genome_wide(name, found, result.release, scope)
+        scale = replace(scale, decimals=decimals_needed(variants[name].to_numpy()))
         scales.append(_by_gene(scale, found, stored) if by_gene else scale)
     if all(scale.refusal for scale in scales):
         raise VepcalError("\n".join(dict.fromkeys(str(scale.refusal) for scale in scales)))

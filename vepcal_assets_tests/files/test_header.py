@@ -49,11 +49,11 @@ def test_data_is_never_taken_for_a_title_or_read_under_another_header(tmp_path, 
         opened(tmp_path, text)
 
 
-def test_a_semicolon_file_has_no_comma_lists(tmp_path):
+def test_a_semicolon_file_has_decimal_commas(tmp_path):
     def scores(text):
         table = opened(tmp_path, text)
         cells = table.read(["REVEL"])["REVEL"]
-        return parse_scores(table.path, cells, comma_lists=True, decimal_comma=table.decimal_comma).tolist()
+        return parse_scores(table.path, cells, decimal_comma=table.decimal_comma).tolist()
 
     assert scores("id;REVEL\na;0,1\n") == [0.1]
     assert scores("id\tREVEL\na\t0,1\n") == [1]

@@ -29,7 +29,7 @@ def cells(text, name):
 def test_expected_points(case, tmp_path):
     allowed, output, predictor = case["points"].split(" or "), tmp_path / case["file"], case["predictor"]
     try:
-        summary = grade_file(CASES / case["file"], output)
+        summary = grade_file(CASES / case["file"], output, predictors=case["options"].split()[1:])
     except VepcalError:
         if "refused" in allowed:
             return

@@ -107,7 +107,7 @@ def test_indels_and_the_mitochondrion_never_get_points(graded, header, plain, in
     assert column(text, "revel_note")[1:] == ["not a substitution", "mitochondrial"]
 
 
-@pytest.mark.parametrize("alt", ["<DUP>", "*", ".", "C[2:5[", "CT", "C"])
+@pytest.mark.parametrize("alt", ["<DUP>", "*", "C[2:5[", "CT", "C"])
 def test_a_vcfs_other_alleles_never_get_points(graded, alt):
     text, _ = graded(made(info("REVEL", "A"), ("C", alt, "REVEL=0.95")), "in.vcf")
     assert (values(text), values(text, "revel_note")) == ([None], ["not_a_substitution"])

@@ -80,3 +80,8 @@ def test_the_assembly_option_cannot_overrule_the_header(graded, config):
 def test_without_settings_the_error_says_how_to_look_scores_up(graded):
     with pytest.raises(VepcalError, match="To look scores up"):
         graded(BARE, "in.vcf")
+
+
+def test_a_start_one_below_its_end_counts_from_0(graded, config):
+    table = "Chromosome,Start_Position,End_Position,Ref,Alt,NCBI_Build\n1,0,1,G,A,GRCh38\n1,1,1,G,A,GRCh38\n"
+    assert column(graded(table, config=config)[0], "revel_score") == ["0.95", "0.95"]

@@ -1,16 +1,15 @@
 import shutil
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
 import pytest
 
-from vepcal_assets.annotation.effects import EFFECTS
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.grading.lookup import assembly_of_header, open_lookup
+from vepcal_assets.grading import grade_file
+from vepcal_assets.grading.lookup import assembly_of_header
 from vepcal_assets.sources.scores import build_index
 from vepcal_assets.storage.store import Store
-from vepcal_assets.thresholds.scales import load_scales
 from vepcal_assets_tests.project import invented_variants
 
 AM = "#CHROM POS REF ALT genome uniprot_id transcript_id protein_variant am_pathogenicity\n"
@@ -33,29 +32,32 @@ def indexed(project, source='[source]\nkind = "clinvar"\n', **files):
     return project
 
 
-def lookup(project, *names, on="GRCh38", required=True):
-    scales = [scale for scale in load_scales("published", None) if scale.name in names]
-    return open_lookup(scales, project.config, lambda: on, required=names if required else ())
-
-
-def find(lookup, *alleles):
-    """By scale, a line for each row found."""
-    found = lookup.find(*(pa.array(part) for part in zip(*(a.split(":") for a in alleles), strict=True)))
+def looked_up(project, *alleles, on="GRCh38", **options):
+    """By predictor, a line for each allele that has a score or an unusual reason; and the summary."""
+    project.write("chrom,pos,ref,alt\n" + "".join(f"{a.replace(':', ',')}\n" for a in alleles), "in.csv")
+    path, output = project.folder / "in.csv", project.folder / "out.csv"
+    summary = grade_file(path, output, config=project.config, assembly=on, **options)
+    rows = pd.read_csv(output, dtype=str, keep_default_na=False)
     return {
         name: [
-            " ".join(map(str, filter(None, (alleles[at], EFFECTS[effect], doubt and "maybe_start", *rest))))
-            for at, effect, doubt, *rest in zip(
-                *(f.rows, f.effects, f.maybe_start, np.nan_to_num(f.scores)),
-                *(cells.to_pylist() for cells in (f.genes, f.proteins, f.transcripts, f.changes)),
-                strict=True,
+            " ".join(
+                filter(
+                    None, [allele, score, note.removesuffix("nothing is known about splicing").strip("; ")]
+                )
             )
+            for allele, score, note in zip(alleles, rows[f"{name}_score"], rows[f"{name}_note"], strict=True)
+            if note not in ("no score", "not a substitution")
         ]
-        for name, f in found.items()
-    }
+        for name in summary.predictors
+    }, summary
+
+
+def find(project, *alleles):
+    return looked_up(project, *alleles)[0]
 
 
 def test_padded_alleles_match_and_nothing_else_does(project):
-    found = lookup(indexed(project, alphamissense=ONE_ROW), "alphamissense")
+    indexed(project, alphamissense=ONE_ROW)
     hits = ["1:100:G:A", "chr1:100:g:a", "NC_000001.11:100:GCT:ACT", "1:98:TTGC:TTAC"]
     misses = [
         "1:100:G:C",
@@ -67,12 +69,10 @@ def test_padded_alleles_match_and_nothing_else_does(project):
         ".:100:G:A",
         "1:100::",
     ]
-    assert find(found, *misses, *hits)["alphamissense"] == [
-        f"{hit} missense 0.995 P00001 ENST01.4 R28Q" for hit in hits
-    ]
-    assert find(found, *misses) == {"alphamissense": []}
-    found.finish()
-    assert found.notes == []
+    found, summary = looked_up(project, *misses, *hits)
+    assert found["alphamissense"] == [f"{hit} 0.995 ENST01.4; R28Q" for hit in hits]
+    assert summary.notes == []
+    assert find(project, *misses) == {"alphamissense": []}
 
 
 def test_a_methionine_without_a_position_may_be_the_start_codon(project):
@@ -82,8 +82,8 @@ def test_a_methionine_without_a_position_may_be_the_start_codon(project):
         "1,1,703,A,C,M,L,0.5,ENST02;ENST03\n1,1,700,A,C,A,L,0.5,ENST02\n1,1,706,A,C,A,L,0.5,ENST02;ENST03\n"
     )
     indexed(project, revel=revel, alphamissense=AM + "chr1 500 A C hg38 P00001 ENST01.4 M90L 0.5\n")
-    found = find(lookup(project, "revel"), *(f"1:{pos}:A:C" for pos in (100, 106, 500, 703)))["revel"]
-    assert ["maybe_start" in line for line in found] == [True, False, False, True]
+    found = find(project, *(f"1:{pos}:A:C" for pos in (100, 106, 500, 703)))["revel"]
+    assert ["may be the start codon" in line for line in found] == [True, False, False, True]
 
 
 def test_in_dbnsfp_the_mane_transcript_decides(project):
@@ -98,25 +98,24 @@ def test_in_dbnsfp_the_mane_transcript_decides(project):
     """
     dbnsfp = DBNSFP + "".join(f"{row.strip()}\n" for row in rows.strip().splitlines())
     indexed(project, revel=dbnsfp, alphamissense=AM + "chr1 30 C T hg38 P00001 ENST01.4 R7W 0.5\n")
-    found = find(lookup(project, "revel", "alphamissense"), *(f"1:{pos}:C:T" for pos in (10, 20, 30, 40)))
+    found = find(project, *(f"1:{pos}:C:T" for pos in (10, 20, 30, 40)))
     assert found["revel"] == [
-        "1:10:C:T missense 0.2 ABC1 ENST02 R9W",
-        "1:20:C:T missense 0.9 ABC1 ENST02 R9W",
-        "1:30:C:T stop_gained ABC1 ENST02 R9*",
-        "1:40:C:T missense 0.4 ABC1 ENST01 R7W",
+        "1:10:C:T 0.2 ABC1; ENST02; R9W",
+        "1:20:C:T 0.9 ABC1; ENST01; R7W",
+        "1:30:C:T stop gained on the deciding transcript",
+        "1:40:C:T 0.4 ABC1; ENST01; R7W",
     ]
-    assert found["alphamissense"][0].startswith("1:30:C:T stop_gained")
+    assert found["alphamissense"] == ["1:30:C:T stop gained on the deciding transcript"]
 
 
 def test_one_index_serves_another_with_its_changes(project):
     cadd = "chrom pos ref alt score\n1 100 G A 30\n1 101 G A 3\n"
     indexed(project, alphamissense=ONE_ROW, cadd=cadd, esm1b="uniprot mutant score\nP00001 R28Q -20\n")
-    assert find(lookup(project, "cadd", "esm1b"), "1:100:G:A", "1:101:G:A") == {
-        "cadd": ["1:100:G:A missense 30.0 P00001 ENST01.4 R28Q", "1:101:G:A unknown_effect 3.0"],
-        "esm1b": ["1:100:G:A missense -20.0 P00001 ENST01.4 R28Q"],
-    }
+    found = find(project, "1:100:G:A", "1:101:G:A")
+    assert found["cadd"] == ["1:100:G:A 30 ENST01.4; R28Q", "1:101:G:A effect unknown"]
+    assert found["esm1b"] == ["1:100:G:A -20 ENST01.4; R28Q"]
     with pytest.raises(VepcalError, match="keyed by protein change"):
-        lookup(indexed(project, esm1b="uniprot mutant score\nP00001 R28Q -20\n"), "esm1b")
+        find(indexed(project, esm1b="uniprot mutant score\nP00001 R28Q -20\n"), "1:100:G:A")
 
 
 def test_genes_come_from_the_release(project):
@@ -129,23 +128,23 @@ def test_genes_come_from_the_release(project):
     source = '[source]\nkind = "table"\npath = "variants.csv"\nassembly = "GRCh38"\n'
     indexed(project.write(variants), source, alphamissense=am, revel=revel + "1,1,5003,C,T,R,W,0.5,ENST22\n")
     alleles = [f"1:{pos}:C:T" for pos in range(5000, 5004)]
-    assert "ABC1" not in str(find(lookup(project, "revel"), *alleles))
+    assert "ABC1" not in str(find(project, *alleles))
     project.publish()
-    found = find(lookup(project, "revel"), *alleles)["revel"]
-    assert [line.split()[3] for line in found] == ["ABC1", "XYZ2", "ENST13;ENST23", "XYZ2"]
+    found = find(project, *alleles)["revel"]
+    assert [line.split()[2] for line in found] == ["ABC1;", "XYZ2;", "ENST13;", "XYZ2;"]
 
 
 @pytest.mark.parametrize(("right", "wrong", "is_refused"), [(0, 1, False), (18, 2, False), (17, 2, True)])
 def test_reference_bases_that_often_disagree_are_refused(project, right, wrong, is_refused):
-    found = lookup(indexed(project, alphamissense=ONE_ROW), "alphamissense")
-    find(found, *["1:100:G:T"] * right, *["1:7:C:T"] * 50)
-    assert find(found, *["1:100:C:A"] * wrong) == {"alphamissense": []}
+    indexed(project, alphamissense=ONE_ROW)
+    alleles = ["1:100:G:T"] * right + ["1:7:C:T"] * 50 + ["1:100:C:A"] * wrong
     if is_refused:
         with pytest.raises(VepcalError, match=r"2 of the 19 .*'1 100 C A'.*another assembly"):
-            found.finish()
+            find(project, *alleles)
     else:
-        found.finish()
-        assert f"{wrong} of the {right + wrong} " in found.notes[0]
+        found, summary = looked_up(project, *alleles)
+        assert found == {"alphamissense": []}
+        assert f"{wrong} of the {right + wrong} " in summary.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -165,10 +164,13 @@ def test_an_obstacle_is_an_error_only_for_a_predictor_that_is_needed(project, on
     if spoil:
         spoil(project)
     with pytest.raises(VepcalError, match=message):
-        lookup(project, "alphamissense", on=on)
-    skipped = lookup(project, "alphamissense", on=on, required=False)
-    assert message in skipped.notes[0]
-    assert find(skipped, "1:100:G:A") == skipped.labels == {}
+        looked_up(project, "1:100:G:A", on=on)
+    project.write("chrom,pos,ref,alt,MPC\n1,100,G,A,2\n", "own.csv")
+    summary = grade_file(
+        project.folder / "own.csv", project.folder / "out.csv", config=project.config, assembly=on
+    )
+    assert message in str(summary)
+    assert list(summary.predictors) == ["mpc"]
     assert not (project.data / "cache" / "downloads").exists()
 
 
@@ -177,7 +179,7 @@ def test_a_score_file_on_no_stated_assembly_is_not_guessed_at(project):
         project, '[source]\nkind = "clinvar"\npath = "x.vcf"\n', revel="chrom pos ref alt score\n1 5 C T 1\n"
     )
     with pytest.raises(VepcalError, match=r"which assembly revel\.txt"):
-        lookup(project, "revel")
+        find(project, "1:5:C:T")
 
 
 @pytest.mark.parametrize(

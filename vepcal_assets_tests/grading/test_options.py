@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.commands.grade import grade
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.grading import grade_file
-from vepcal_assets.grading.reasons import WORDS
 from vepcal_assets.storage.store import Store
 from vepcal_assets.thresholds.rules import NO_LEVEL, OTHER_GENE, UNKNOWN_GENE
 from vepcal_assets_tests.grading.made import column
@@ -147,5 +147,8 @@ def test_the_command_loads_nothing_slow():
 
 def test_every_reason_is_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs" / "grading.md").read_text()
-    reasons = [words.removesuffix(" on the deciding transcript") for words in filter(None, WORDS.values())]
+    reasons = [
+        words.removesuffix(" on the deciding transcript")
+        for words in (reason.words for reason in Reason if reason)
+    ]
     assert [words for words in [*reasons, OTHER_GENE, NO_LEVEL] if words not in manual] == []

@@ -86,26 +86,26 @@ def test_minus_one_is_missing_where_the_annotator_writes_it(graded, description,
 
 
 @pytest.mark.parametrize(
-    ("header", "cells", "is_graded"),
+    ("header", "cells", "points"),
     [
-        ("SIFT_score", ["deleterious(0)", "tolerated(0.31)"], False),
-        ("SIFT", ["0", "0.31"], False),
-        ("[7]vep_SIFT", ["0", "0.31"], False),
-        ("SIFT_score", [f"{n / 100}" for n in range(50)], False),
-        ("SIFT_pred,SIFT_score", ["deleterious,0"], False),
-        ("SIFT_pred,SIFT_score", ["D,0", "T,0.31"], True),
-        ("SIFT", ["0", "0.312"], True),
+        ("SIFT_score", ["deleterious(0)", "tolerated(0.31)"], "0"),
+        ("SIFT", ["0", "0.31"], "0"),
+        ("[7]vep_SIFT", ["0", "0.31"], "0"),
+        ("SIFT_score", [f"{n / 100}" for n in range(50)], "0"),
+        ("SIFT_pred,SIFT_score", ["deleterious,0"], "0"),
+        ("SIFT_pred,SIFT_score", ["D,0", "T,0.31"], "2"),
+        ("SIFT", ["0", "0.312"], "2"),
     ],
 )
-def test_sift_with_two_decimals(graded, header, cells, is_graded):
+def test_a_sift_of_0_with_two_decimals_is_indeterminate(graded, header, cells, points):
     text = f"Consequence,REVEL,{header}\n" + "".join(f"missense_variant,0.5,{cell}\n" for cell in cells)
-    _, summary = graded(text)
-    assert ("sift" in summary.predictors, "VEP rounds SIFT" in str(summary)) == (is_graded, not is_graded)
+    assert column(graded(text)[0], "sift_points")[0] == points
+    assert column(graded(text, columns={"sift": header.split(",")[-1]})[0], "sift_points")[0] == points
 
 
 def test_a_rounded_sift_among_exact_ones(graded):
     text, _ = graded("id,SIFT\n" + "a,0.001\n" * 3000 + "b,deleterious(0)\n")
-    assert column(text, "sift_points")[-2:] == ["1", ""]
+    assert column(text, "sift_points")[-2:] == ["1", "0"]
 
 
 def test_dbnsfps_sift_is_used_beside_veps(graded):

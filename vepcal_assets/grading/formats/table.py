@@ -12,70 +12,52 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import MISSENSE, matching
-from vepcal_assets.annotation.headers import Sample, chosen_headers, effect_columns_among, named, sample_of
-from vepcal_assets.annotation.lists import as_cells, codes, firsts
+from vepcal_assets.annotation.headers import all_columns, chosen_headers, named
+from vepcal_assets.annotation.lists import as_cells, codes, firsts, holds_any
+from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
+from vepcal_assets.annotation.reading import Reading
+from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.annotation.splicing import is_prediction
+from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.config.assemblies import Assembly
+from vepcal_assets.config.predictors import CATALOGUE, field_name
 from vepcal_assets.files import streams
 from vepcal_assets.files.cells import tidy
 from vepcal_assets.files.info import key_values
 from vepcal_assets.files.table import SheetTable, Table, TextTable
-from vepcal_assets.grading.block import Grades
+from vepcal_assets.grading.block import Form, Grades
 from vepcal_assets.grading.columns import earlier_gradings
-from vepcal_assets.grading.formats.table_rows import AlleleColumns, Columns, Rows, extra_keys, filled_rows
-from vepcal_assets.grading.grader import Fields, Grader
+from vepcal_assets.grading.formats.table_rows import AlleleColumns, Arrays, Rows, extra_keys, filled_rows
+from vepcal_assets.grading.grader import Grader
 from vepcal_assets.grading.job import Job
 from vepcal_assets.grading.lookup import assembly_of_header
-from vepcal_assets.grading.reasons import Reason
 from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.thresholds.scales import Scale
 
 # Headers that only a program writes: VEP, ANNOVAR, vcf2maf, bcftools and SnpSift.
 _OF_ANNOTATOR = re.compile(r"Uploaded_variation|ExonicFunc|Variant_Classification|^[#\s]*\[\d+\]|^ANN\[")
+# Exomiser packs every score on a scale from 0 to 1, so it rescales CADD and turns SIFT round.
+_AS_PACKED = [entry for entry in CATALOGUE.values() if (entry.range, entry.damaging) == ((0, 1), "high")]
+_SCATTERED_ROWS_AT_ONCE = 100_000
 
 
 class TableGrader:
     def __init__(self, table: Table, job: Job) -> None:
-        self.table = table
-        earlier = earlier_gradings(table.columns)
-        ours = {header for headers in earlier.values() for header in headers}
-        headers = [header for header in table.columns if header not in ours]
-        from_vep = bool(named(headers, ["Uploaded_variation"]))
+        self.table, self._job = table, job
+        self._gradings = earlier_gradings(table.columns)
+        ours = {header for headers in self._gradings.values() for header in headers}
+        self._own = [header for header in table.columns if header not in ours]
+        self._from_vep = bool(named(self._own, ["Uploaded_variation"]))
         # Without --tab, VEP keeps most fields as key=value pairs in one column.
-        self._extra = next(iter(named(headers, ["Extra"])), None) if from_vep else None
-        if self._extra:
-            headers += [key for key in dict.fromkeys(extra_keys(table, self._extra)) if key not in headers]
-            headers.remove(self._extra)
-        fields = replace(table, columns=headers)
-
-        with closing(self._read(headers)) as blocks:
-            first = next(blocks, (None, dict.fromkeys(headers, pa.array([], pa.string())), None))[1]
-
-        @cache
-        def sample() -> Sample:
-            return {
-                header: sample_of(as_cells(first[header])) for header in headers if _is_plain(first[header])
-            }
-
-        def assembly() -> Assembly | None:
-            above = table.head[:-1] if isinstance(table, TextTable) else []
-            return self._alleles.assembly(first) or assembly_of_header(above)
-
-        self._alleles = AlleleColumns.of(fields, job.request.chosen, first)
-        chosen = chosen_headers(fields, job.request.chosen, "--column {role}=HEADER")
-        effects = effect_columns_among(headers, sample, chosen)
-        for header in effects.telling:
-            fields.find([], chosen=header, option="--column")  # refuses a header that is there twice
-        self.grader = Grader(
-            Fields(
-                fields,
-                sample,
-                effects,
-                earlier,
-                assembly if self._alleles.keys else None,
-                lenient=any(map(_OF_ANNOTATOR.search, headers)),
-                comma_lists=from_vep and not table.decimal_comma,
-            ),
-            job,
+        self._extra = next(iter(named(self._own, ["Extra"])), None) if self._from_vep else None
+        self._extra_keys = dict.fromkeys(extra_keys(table, self._extra), self._extra) if self._extra else {}
+        self._packed: dict[str, str] = {}
+        with closing(self._read(self._own)) as blocks:
+            self._first = next(blocks, (None, dict.fromkeys(self._own, pa.array([], pa.string())), None))[1]
+        self.grader = Grader(table.where, self._form, lambda: self._surveyed(Survey(), self._first), job)
+        self._packed = self._packed_keys(self.grader.form.survey)
+        self._alleles = AlleleColumns.of(
+            self.grader.form.table, job.request.chosen, self._first_cells(), self.grader.form.survey
         )
         self._earlier = [header for scale in self.grader.scales for header in self.grader.earlier(scale)]
         self.added = [name for scale in self.grader.scales for name in self.grader.written(scale)]
@@ -94,30 +76,97 @@ class TableGrader:
 
     def whole_blocks(self) -> Iterator[tuple[Ints, list[pa.Array], list[pa.Array]]]:
         """The same, with the table's own cells between."""
-        grader, sheet = self.grader, self.table.sheet if isinstance(self.table, SheetTable) else None
-        headers = list(dict.fromkeys([*grader.headers, *self._alleles.all_headers, *self._earlier]))
-        scattered = self._scattered_rows(headers)
-        marked = self._marked_rows(headers)
+        headers = list(dict.fromkeys([*self.grader.headers, *self._alleles.all_headers, *self._earlier]))
+        self._marked = self._marked_rows(headers)
+        scattered, their_cells = self._graded_scattered_rows(headers)
         for rows, columns, arrays in self._read(headers, whole=True):
-            filled = filled_rows(arrays)
-            numbers, counted = rows, filled
-            if scattered:
-                numbers, columns = self._with_other_transcripts(rows, columns, *scattered)
-                counted = np.pad(filled, (0, len(numbers) - len(rows)))
-            block = Rows(numbers, columns, counted, self._alleles, grader.fields.effects, sheet)
-            if marked:
-                block.barred[self._outranked(columns, *marked) & (block.barred == Reason.NONE)] = (
-                    Reason.UNGROUPED
-                )
-            grades = grader.grade(block)
-            pairs = zip(grader.scales, grades, strict=True)
-            added = [cells[: len(rows)] for pair in pairs for cells in self._cells(*pair)]
+            self._surveyed(self.grader.survey, dict(zip(self.table.columns, arrays, strict=True)))
+            first, after = np.searchsorted(scattered, [rows[0], rows[-1] + 1])
+            is_left, filled = ~np.isin(rows, scattered[first:after]), filled_rows(arrays)
+            if first == after:
+                added = self._graded(rows, columns, filled)
+            else:
+                left = {header: cells.filter(is_left) for header, cells in columns.items()}
+                order = np.argsort(np.append(rows[is_left], scattered[first:after]))
+                pairs = zip(self._graded(rows[is_left], left, filled[is_left]), their_cells, strict=True)
+                added = [
+                    pa.concat_arrays([own, others[first:after].dictionary_decode()]).take(order)
+                    for own, others in pairs
+                ]
             yield (
                 rows,
                 arrays,
                 added if filled.all() else [pc.if_else(filled, cells, None) for cells in added],
             )
-        grader.finish()
+        self.grader.finish()
+
+    def _form(self, survey: Survey) -> Form:
+        table, chosen = self.table, self._job.request.chosen
+        headers = [*(header for header in self._own if header != self._extra), *self._packed_keys(survey)]
+        fields = replace(table, columns=headers)
+        columns = all_columns(headers, survey, chosen_headers(fields, chosen, "--column {role}=HEADER"))
+        for header in columns.of_effects:
+            fields.find([], chosen=header, option="--column")  # refuses a header that is there twice
+        first = self._first_cells(headers)
+        alleles = AlleleColumns.of(fields, chosen, first, survey)
+
+        def assembly() -> Assembly | None:
+            above = table.head[:-1] if isinstance(table, TextTable) else []
+            return alleles.assembly(first) or assembly_of_header(above)
+
+        return Form(
+            fields,
+            survey,
+            columns,
+            self._gradings,
+            assembly if alleles.keys else None,
+            of_annotator=any(map(_OF_ANNOTATOR.search, headers)),
+            comma_lists=self._from_vep and not table.decimal_comma,
+            other_findings=alleles.headers,
+        )
+
+    def _first_cells(self, headers: Sequence[str] = ()) -> Arrays:
+        """The first block's own columns. Packed ones never give the assembly, and are left empty."""
+        count = len(next(iter(self._first.values()), []))
+        return dict.fromkeys([*headers, *self._packed], pa.nulls(count, pa.string())) | dict(self._first)
+
+    def _surveyed(self, survey: Survey, columns: Arrays) -> Survey:
+        for header in self._own:
+            if _is_plain(columns[header]):
+                cells = as_cells(columns[header])
+                if header != self._extra:
+                    survey.add(header, cells)
+                if holds_any(cells, "="):
+                    survey.add_pairs(header, self._as_pairs(header, cells), self.table.columns)
+        return survey
+
+    def _packed_keys(self, survey: Survey) -> dict[str, str]:
+        """The keys of pairs such as REVEL=0.1 that are read as columns, each with the column it is in."""
+        scores = [
+            name for entry in _AS_PACKED if not named(self._own, entry.headers) for name in entry.headers
+        ]
+        packed = {
+            key: column
+            for key, column in sorted(survey.packed.items())
+            if named([key], scores) or is_prediction(field_name(key)) or survey.count(key, "prediction")
+        }
+        return {key: column for key, column in (self._extra_keys | packed).items() if key not in self._own}
+
+    def _as_pairs(self, header: str, cells: pa.Array) -> pa.Array:
+        """The pairs between semicolons, where Exomiser has commas."""
+        if header == self._extra:
+            return tidy(cells)
+        return pc.replace_substring_regex(as_cells(cells), r"[,;] ?([\w.+-]+=)", r";\1")
+
+    def _graded(self, rows: Ints, columns: Arrays, counted: Bools) -> list[pa.Array]:
+        sheet = self.table.sheet if isinstance(self.table, SheetTable) else None
+        block = Rows(rows, columns, counted, self._alleles, self.grader.form.columns, sheet)
+        if self._marked:
+            block.barred[self._outranked(columns, *self._marked) & (block.barred == Reason.NONE)] = (
+                Reason.UNGROUPED
+            )
+        pairs = zip(self.grader.scales, self.grader.grade(block), strict=True)
+        return [cells for scale, grades in pairs for cells in self._cells(scale, grades)]
 
     def _cells(self, scale: Scale, grades: Grades) -> list[pa.Array]:
         points = grades.whole_points
@@ -127,45 +176,58 @@ class TableGrader:
 
     def _read(
         self, headers: Sequence[str], *, whole: bool = False
-    ) -> Generator[tuple[Ints, Columns, list[pa.Array]]]:
+    ) -> Generator[tuple[Ints, Arrays, list[pa.Array]]]:
         """Row numbers, the cells under these headers, and the columns that were read."""
         own = self.table.columns
-        stored = [header if header in own else str(self._extra) for header in headers]
+        stored = [header if header in own else self._packed[header] for header in headers]
         positions = range(len(own)) if whole else sorted({0, *map(own.index, stored)})
         with streams.explained(self.table.path):
             for rows, arrays in self.table.blocks(positions):
                 read = dict(zip(positions, arrays, strict=True))
-                pairs = cache(lambda cells=read: key_values(tidy(cells[own.index(str(self._extra))])))
+                pairs = cache(
+                    lambda column, cells=read: key_values(self._as_pairs(column, cells[own.index(column)]))
+                )
                 if len(rows):
-                    yield rows, {h: read[own.index(h)] if h in own else pairs()(h) for h in headers}, arrays
+                    yield (
+                        rows,
+                        {h: read[own.index(h)] if h in own else pairs(self._packed[h])(h) for h in headers},
+                        arrays,
+                    )
 
-    def _scattered_rows(self, headers: list[str]) -> tuple[pa.Array, Ints, Columns] | None:
-        """The names, numbers and cells of the rows of variants whose transcripts fall in several blocks."""
-        if not (self.grader.fields.effects.by_transcript and self._alleles.naming):
-            return None
-        hashes = [np.unique(self._hashes(columns)) for _, columns, _ in self._read(self._alleles.naming)]
-        if len(hashes) < 2:
-            return None
-        ordered = np.sort(np.concatenate(hashes))
-        repeated = pa.array(np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
-        if not len(repeated):
-            return None
+    def _graded_scattered_rows(self, headers: list[str]) -> tuple[Ints, list[pa.DictionaryArray]]:
+        """The numbers and added cells of the rows of variants whose transcripts fall in several blocks."""
+        nothing: tuple[Ints, list[pa.DictionaryArray]] = np.zeros(0, np.int64), []
+        if not (self.grader.form.columns.by_transcript and self._alleles.naming):
+            return nothing
+        names = (self._alleles.names(columns) for _, columns, _ in self._read(self._alleles.naming))
+        hashes = [_hashes(of_block) for of_block in names]
+        of_blocks = pd.Series(
+            np.concatenate([np.zeros(0, np.int64), *(pd.unique(h[h != 0]) for h in hashes)])
+        )
+        repeated = pd.Index(of_blocks[of_blocks.duplicated()].unique())
+        if repeated.empty:
+            return nothing
         parts = []
-        for rows, columns, _ in self._read(headers):
-            wanted = pc.is_in(pa.array(self._hashes(columns)), repeated)
-            cells = [_as_text(column).filter(wanted) for column in columns.values()]
+        for (rows, columns, _), of_rows in zip(self._read(headers), hashes, strict=True):
+            variants = repeated.get_indexer(pd.Index(of_rows))
+            cells = [*map(_as_text, columns.values()), rows, variants]
             parts.append(
-                pa.table([*cells, pa.array(rows).filter(wanted)], [*map(str, range(len(cells))), "row"])
+                pa.table(cells, [*map(str, range(len(headers))), "row", "variant"]).filter(variants >= 0)
             )
-        # A cohort's table repeats the same rows for each sample, and one of each is enough.
         held = pa.concat_tables(parts)
-        held = held.group_by(held.column_names[:-1], use_threads=False).aggregate([("row", "min")])
-        others = {header: held[str(at)].combine_chunks() for at, header in enumerate(headers)}
-        return self._alleles.names(others), np.asarray(held["row_min"]), others
+        lots = np.asarray(held["variant"]) % (len(held) // _SCATTERED_ROWS_AT_ONCE + 1)
+        graded = []
+        for positions in pd.Series(lots).groupby(lots).indices.values():
+            lot = held.take(positions).combine_chunks()
+            columns = {header: lot[str(at)].chunk(0) for at, header in enumerate(headers)}
+            added = self._graded(np.asarray(lot["row"]), columns, np.ones(len(lot), bool))
+            graded.append(pa.table([*map(pc.dictionary_encode, added), lot["row"]], [*self.added, "row"]))
+        whole = pa.concat_tables(graded).unify_dictionaries().combine_chunks().sort_by("row")
+        return np.asarray(whole["row"]), [whole[name].chunk(0) for name in self.added]
 
     def _marked_rows(self, headers: list[str]) -> tuple[pa.Array, Ints] | None:
         """Where transcripts are marked and nothing names the variants: marked rows' names and tiers."""
-        marks, found = self.grader.fields.effects.marks, []
+        marks, found = self.grader.form.columns.marks, []
         if not marks or self._alleles.naming:
             return None
         for _, columns, _ in self._read(headers):
@@ -181,7 +243,7 @@ class TableGrader:
         best = firsts(codes(names), tiers)
         return names.take(best), tiers[best]
 
-    def _outranked(self, columns: Columns, marked_names: pa.Array, marked_tiers: Ints) -> Bools:
+    def _outranked(self, columns: Arrays, marked_names: pa.Array, marked_tiers: Ints) -> Bools:
         """Missense rows that have the gene, and any id, of a better-marked row, and so may be its variant."""
         names, tiers, missense = self._names_and_tiers(columns)
         outranked: Bools = missense & (marked_tiers[np.asarray(pc.index_in(names, marked_names))] < tiers)
@@ -193,29 +255,20 @@ class TableGrader:
             )
         return outranked
 
-    def _names_and_tiers(self, columns: Columns) -> tuple[pa.Array, Ints, Bools]:
+    def _names_and_tiers(self, columns: Arrays) -> tuple[pa.Array, Ints, Bools]:
         count = len(next(iter(columns.values())))
-        found = self.grader.fields.effects.read(lambda header: as_cells(columns[header]), count)
-        best, header = firsts(found.rows, found.ranks), self._alleles.headers.get("id")
+        found = Reading(self.grader.form.columns, lambda header: as_cells(columns[header]), count)
+        best, header = firsts(found.lines, found.marks), self._alleles.headers.get("id")
         ids = as_cells(columns[header]) if header else ""
         names = pc.binary_join_element_wise(found.genes.take(best), ids, "\t", null_handling="replace")
-        return names, found.tiers[best], found.effects[best] == MISSENSE
+        return names, np.maximum(found.marks[best], MANE_PLUS_CLINICAL), found.effects[best] == MISSENSE
 
-    def _hashes(self, columns: Columns) -> Ints:
-        return pd.util.hash_array(
-            np.asarray(self._alleles.names(columns).fill_null("")), categorize=False
-        ).view(np.int64)
 
-    def _with_other_transcripts(
-        self, rows: Ints, columns: Columns, names: pa.Array, numbers: Ints, others: Columns
-    ) -> tuple[Ints, Columns]:
-        wanted = np.asarray(pc.is_in(names, self._alleles.names(columns), skip_nulls=True))
-        if not wanted.any():
-            return rows, columns
-        return np.append(rows, numbers[wanted]), {
-            header: pa.concat_arrays([_as_text(cells), others[header].filter(wanted)])
-            for header, cells in columns.items()
-        }
+def _hashes(names: pa.Array) -> Ints:
+    """A number for each name, and 0 for a missing one."""
+    coded = pc.dictionary_encode(names)
+    hashes = pd.util.hash_array(np.asarray(coded.dictionary), categorize=False).view(np.int64)
+    return np.append(hashes, 0).take(np.asarray(coded.indices.fill_null(-1), np.int64))
 
 
 def _is_plain(cells: pa.Array) -> bool:

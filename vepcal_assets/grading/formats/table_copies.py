@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from vepcal_assets.annotation.lists import holds_any
 from vepcal_assets.files import streams
 from vepcal_assets.files.table import DELIMITERS, TextTable
-from vepcal_assets.grading.block import joined
+from vepcal_assets.grading.block import concatenated
 from vepcal_assets.grading.formats.table import TableGrader
 
 
@@ -45,7 +45,7 @@ def graded_text(table: TextTable, grader: TableGrader) -> Iterator[bytes]:
         if lone_column:
             bodies = pc.if_else(pc.starts_with(bodies, '"'), bodies, quoted(bodies))
         cells = pc.if_else(pc.equal(bodies, ""), "", cells)
-        return joined(bodies, cells, pc.coalesce(*endings, ""))
+        return concatenated(bodies, cells, pc.coalesce(*endings, ""))
 
     def regraded(record: str, new: tuple[str, ...]) -> str:
         body = record.rstrip("\r\n")

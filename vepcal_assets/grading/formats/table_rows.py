@@ -10,10 +10,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import matching
 from vepcal_assets.annotation.headers import first_group, named
 from vepcal_assets.annotation.lists import as_cells, firsts, holds_any, same_numbers, without_repeats
+from vepcal_assets.annotation.reading import Reading
+from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import keys
@@ -21,10 +24,9 @@ from vepcal_assets.files.cells import as_arrow, as_text
 from vepcal_assets.files.table import Table, TextTable
 from vepcal_assets.grading.alleles import barred_alleles
 from vepcal_assets.grading.block import Block
-from vepcal_assets.grading.reasons import Reason
 from vepcal_assets.stats.inputs import Bools, Ints
 
-Columns = Mapping[str, pa.Array]  # header -> untouched cells
+Arrays = Mapping[str, pa.Array]  # header -> untouched cells
 
 # What annotators and exports call the parts of an allele, beside the usual names.
 _MORE_HEADERS: dict[str, list[tuple[str, ...]]] = {
@@ -37,20 +39,14 @@ _MORE_HEADERS: dict[str, list[tuple[str, ...]]] = {
     "allele": [("Allele", "ANN[*].ALLELE")],
     "hgvs": [("HGVSc", "HGVS.c", "cDNA change", "Transcript Consequence", "HGVSg", "hgvs")],
     "kind": [("VARIANT_CLASS", "Variant_Type")],
+    "swapped": [("SwappedAlleles", "SWAP")],
 }
-_INDEL_KINDS = r"^(ins|del|insertion|deletion|indel|duplication)$"
-_HGVS_INDEL = r"(^|:)[cgn]\.[-+*\d_]+(del[ACGT]*|ins[ACGT\d]+|dup[ACGT]*)$"
+_INDEL_KINDS = r"^(ins|del|insertion|deletion|indel|duplication|[DTOM]NP|MNV)$"
+_HGVS_INDEL = r"(^|:)[cgn]\.[-+*\d_]+(del[ACGT]*(ins[ACGT]{2,})?|ins[ACGT\d]+|dup[ACGT]*)$"
+_NAMES_A_PLACE = r"^(chr|NC_|m\.)|^[A-Z]+:|\d[_:\- ]?[ACGT]+[_:\->/ ][ACGT]"
 _MITOCHONDRIAL_GENES = r"^MT-(ND\d|CO\d|ATP\d|CYB)"
 _ENDS_IN_ALLELES = r"\d[_:\- ]?(?P<ref>[ACGTN]+|-)[_:\->/ ](?P<alt>[ACGTN]+|-)(?:_[A-Za-z]+\d\d)?$"
-
-
-_PLACE = r"(chr)?(\d\d?|[XY]|MT?|NC_\d+\.\d+)[:_ -]([gm]\.)?\d[\d,]*"
-# Columns that are known by their cells: a whole variant, its place, and its two alleles.
-_CELLS = {
-    "variant": rf"^{_PLACE}([:_ -]?([ACGTN]+|-)[:_>/ -]([ACGTN]+|-)|(_\d+)?(del|ins|dup)\w*)$",
-    "location": rf"^(?:{_PLACE.replace('[:_ -]', ':')})(-\d+)?$",
-    "change": r"^([ACGTN]+|-) ?[/>] ?([ACGTN]+|-)$",
-}
+_BY_CELLS = ("variant", "location", "change")  # roles whose columns are known by these signs
 _NOT_ALLELES = re.compile(r"(?i)genotype|\bGT\b|amino|codon|time")
 
 
@@ -62,7 +58,7 @@ class AlleleColumns:
     keys: keys.Keys | None  # if they give whole alleles
 
     @classmethod
-    def of(cls, table: Table, chosen: Mapping[str, str], first: Columns) -> AlleleColumns:
+    def of(cls, table: Table, chosen: Mapping[str, str], first: Arrays, survey: Survey) -> AlleleColumns:
         headers: dict[str, str] = {}
         for role, more in _MORE_HEADERS.items():
             if role in chosen:
@@ -71,7 +67,7 @@ class AlleleColumns:
                 header = next(iter(first_group(table.columns, [*keys.HEADERS.get(role, ()), *more])), None)
             headers |= {role: header} if header else {}
         if not set(keys.ALLELE) <= headers.keys():
-            headers = _by_cells(table.columns, first) | headers
+            headers = _by_cells(table.columns, survey) | headers
         # `find_keys` chooses between positions on two assemblies itself.
         settled = {r: h for r, h in headers.items() if r in chosen or not named([h], keys.KEY_HEADERS)}
         settled |= {"id": headers["variant"]} if "variant" in headers else {}
@@ -101,10 +97,10 @@ class AlleleColumns:
         by_id = self.keys is not None or named([self.headers.get("id", "")], ["Uploaded_variation"])
         return [self.headers[role] for role in ("id", "allele") if by_id and role in roles]
 
-    def assembly(self, first: Columns) -> Assembly | None:
+    def assembly(self, first: Arrays) -> Assembly | None:
         return self.keys.stated_assembly(_parsed(self.keys, first)) if self.keys else None
 
-    def names(self, columns: Columns) -> pa.Array:
+    def names(self, columns: Arrays) -> pa.Array:
         """Text that is the same in the rows of one variant; null where a part is missing."""
         parts = [pc.cast(columns[header], pa.string()) for header in self.naming]
         cells = zip(self.naming, parts, strict=True)
@@ -114,19 +110,12 @@ class AlleleColumns:
         return pc.if_else(whole, pc.binary_join_element_wise(*parts, ":", null_handling="replace"), None)
 
 
-def _by_cells(columns: Sequence[str], first: Columns) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for header in columns:
-        if pa.types.is_nested(first[header].type) or _NOT_ALLELES.search(header):
-            continue
-        cells = as_cells(first[header][:200]).drop_null().to_pylist()
-        for role, pattern in _CELLS.items():
-            if sum(bool(re.match(pattern, cell, re.IGNORECASE)) for cell in cells) * 2 > len(cells):
-                found.setdefault(role, header)
-    return found
+def _by_cells(columns: Sequence[str], survey: Survey) -> dict[str, str]:
+    headers = [header for header in reversed(columns) if not _NOT_ALLELES.search(header)]
+    return {role: header for header in headers for role in _BY_CELLS if survey.mostly(header, role)}
 
 
-def _parsed(found: keys.Keys, columns: Columns) -> pd.DataFrame:
+def _parsed(found: keys.Keys, columns: Arrays) -> pd.DataFrame:
     cells = {header: as_cells(columns[header]) for header in found.columns.values()}
     return found.parse(pd.DataFrame({h: as_text(c, pd.RangeIndex(len(c))) for h, c in cells.items()}))
 
@@ -134,26 +123,24 @@ def _parsed(found: keys.Keys, columns: Columns) -> pd.DataFrame:
 class Rows(Block):
     def __init__(
         self,
-        rows: Ints,
-        columns: Columns,
+        numbers: Ints,
+        columns: Arrays,
         counted: Bools,
         alleles: AlleleColumns,
-        effects: EffectColumns,
+        effects: Columns,
         sheet: str | None,
     ) -> None:
-        self.rows, self.counted, self._columns, self._alleles, self._sheet = (
-            rows,
-            counted,
-            columns,
-            alleles,
-            sheet,
-        )
+        self.numbers, self.counted = numbers, counted
+        self._columns, self._alleles, self._sheet = columns, alleles, sheet
         self._cells = cache(lambda header: as_cells(columns[header]))
         self._effects = effects
-        self.owners = self.variants = np.arange(len(rows))
+        self.line_rows = self.variants = np.arange(len(numbers))
         if effects.by_transcript and alleles.naming:
             self.variants = same_numbers(alleles.names(columns))
         self.barred = self._barred(effects)
+
+    def add_to(self, survey: Survey, rows: Bools) -> None:
+        """A table's cells are surveyed as they are read, since a block has only the columns in use."""
 
     def cells(self, header: str) -> pa.Array:
         return self._cells(header)
@@ -167,24 +154,24 @@ class Rows(Block):
         parsed = _parsed(self._alleles.keys, self._columns).reindex(columns=keys.ALLELE)
         return [as_arrow(parsed[part]) for part in keys.ALLELE]
 
-    def identify(self, items: Ints) -> dict[str, object]:
+    def identify(self, rows: Ints) -> dict[str, object]:
         alleles = self._alleles
         variants = alleles.names(self._columns) if alleles.naming else self._protein_changes()
-        about = {"variant": variants.take(items).to_pandas(), "id": self._text("id").take(items).to_pandas()}
+        about = {"variant": variants.take(rows).to_pandas(), "id": self._text("id").take(rows).to_pandas()}
         return about | ({"sheet": self._sheet} if self._sheet else {})
 
     def _protein_changes(self) -> pa.Array:
-        found = self._effects.read(self._cells, len(self.rows))
+        found = Reading(self._effects, self._cells, len(self.numbers))
         names = pc.binary_join_element_wise("", found.genes, found.changes, " ", null_handling="skip")
-        return as_cells(names.take(firsts(found.rows, found.ranks)))
+        return as_cells(names.take(firsts(found.lines, found.marks)))
 
     def _text(self, role: str) -> pa.Array:
         """With "-" kept, as it stands for no bases."""
         if header := self._alleles.headers.get(role):
             return pc.utf8_trim_whitespace(pc.cast(self._columns[header], pa.string()))
-        return pa.nulls(len(self.rows), pa.string())
+        return pa.nulls(len(self.numbers), pa.string())
 
-    def _barred(self, effects: EffectColumns) -> Ints:
+    def _barred(self, effects: Columns) -> Ints:
         roles, ids = self._alleles.headers.keys(), pc.coalesce(self._text("variant"), self._text("id"))
         allele = without_repeats(self._text("allele"))
         ref, alt = self._text("ref"), self._text("alt")
@@ -198,11 +185,14 @@ class Rows(Block):
                 if "ref" in roles
                 else pc.extract_regex(ids, _ENDS_IN_ALLELES).flatten()
             )
-        barred = barred_alleles(pc.coalesce(self._text("chrom"), self._text("location"), ids), ref, alt)
-        barred[
-            matching(self._text("kind"), _INDEL_KINDS)
-            | matching(self._text("allele"), "^-$") & ("location" in roles)
-        ] = Reason.NOT_SUBSTITUTION
+        places = pc.if_else(matching(ids, _NAMES_A_PLACE), ids, None)  # M-1 may be a sample
+        barred = barred_alleles(pc.coalesce(self._text("chrom"), self._text("location"), places), ref, alt)
+        barred[matching(self._text("kind"), _INDEL_KINDS)] = Reason.NOT_SUBSTITUTION
+        if "location" in roles:  # VEP's table, which may have no reference
+            barred[matching(self._text("allele"), "^(-|[ACGT]{2,})$") & np.asarray(ref.is_null())] = (
+                Reason.NOT_SUBSTITUTION
+            )
+        barred[matching(self._text("swapped"), "^([1-9]|true|yes)$")] = Reason.SWAPPED
         barred[matching(pc.coalesce(self._text("hgvs"), ids), _HGVS_INDEL)] = Reason.NOT_SUBSTITUTION
         for header in effects.genes[:1]:
             barred[matching(self.cells(header), _MITOCHONDRIAL_GENES)] = Reason.MITOCHONDRIAL

@@ -3,35 +3,28 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import MISSENSE, consequence_effect
-from vepcal_assets.annotation.headers import (
-    EFFECT_HEADERS,
-    Sample,
-    chosen_headers,
-    effect_columns_among,
-    named,
-    sample_of,
-)
+from vepcal_assets.annotation.headers import all_columns, chosen_headers, named
+from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.files.table import TextTable
-from vepcal_assets.grading.block import REASON_TEXTS, Grades
-from vepcal_assets.grading.columns import INFO, SIFT_VERDICTS, earlier_gradings
+from vepcal_assets.grading.block import REASON_TEXTS, Form, Grades
+from vepcal_assets.grading.columns import INFO, earlier_gradings
 from vepcal_assets.grading.formats.vcf_header import Layout, as_key, as_value, declarations, read_header
 from vepcal_assets.grading.formats.vcf_lines import Lines, Part, read_parts
-from vepcal_assets.grading.formats.vcf_records import Records
-from vepcal_assets.grading.grader import Fields, Grader
+from vepcal_assets.grading.formats.vcf_records import UNPADDED, Records
+from vepcal_assets.grading.grader import Grader
 from vepcal_assets.grading.job import Job
 from vepcal_assets.grading.lookup import assembly_of_header
-from vepcal_assets.grading.splicing import SpliceColumns
 from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.thresholds.scales import Scale
 
@@ -47,9 +40,9 @@ class VcfGrader:
         self.layouts = sorted(self.header.layouts, key=_preference)
         with closing(read_parts(self.header, Part.whole)) as parts, streams.explained(path):
             first = next((part for part in parts if len(part.parsed)), Part.whole(Lines(b"\n", "\n")))
-            self._first = Records(self.header, self.layouts, [first])
-            self.grader = Grader(self._fields(), job)
-            self._skips = self._can_skip()
+            self._first = Records(self.header, self.layouts, [first], Columns(), may_be_padded=True)
+            self.grader = Grader(str(path), self._form, self._first_survey, job)
+            self._worth_parsing = self._sign_of_missense()
         self._replaced = {
             name
             for scale in self.grader.scales
@@ -86,11 +79,13 @@ class VcfGrader:
             summary.count_irregular(len(irregular))
         grader.finish()
 
-    def _fields(self) -> Fields:
-        header = self.header
-        pairs = pc.list_flatten(pc.split_pattern(self._first.infos, ";"))
-        (used,) = pc.extract_regex(pairs, r"^(?P<key>[\w.+-]+)=").flatten()
-        in_use = set(pc.unique(used.drop_null()).to_pylist())
+    def _first_survey(self) -> Survey:
+        survey = Survey()
+        self._first.add_to(survey, self._first.barred == Reason.NONE)
+        return survey
+
+    def _form(self, survey: Survey) -> Form:
+        header, in_use = self.header, survey.packed.keys()
         earlier = earlier_gradings([*header.declared])
         unwanted = {
             *(other.key for other in header.layouts),
@@ -110,25 +105,19 @@ class VcfGrader:
                 self._pass_over(layout, doubtful, [*fields, *keys])
         table = TextTable(header.path, [*fields, *keys], len(header.lines), "\t", header.lines)
 
-        # An annotator names its own fields, so these need not be known by their cells.
-        known = named(fields, [*EFFECT_HEADERS, "SIFT", "SIFT_score", *SIFT_VERDICTS])
-
-        @cache
-        def sample() -> Sample:
-            wanted = [key for key in keys if key.removeprefix(INFO) in in_use]
-            return {name: sample_of(self._first.cells(name)) for name in (*known, *wanted)}
-
+        for key in keys:
+            survey.rename(INFO + key.removeprefix(INFO), key)
         chosen = chosen_headers(table, self.job.request.chosen, "--column {role}=HEADER")
-        effects = effect_columns_among(fields, lambda: {name: sample()[name] for name in known}, chosen)
-        return Fields(
+        return Form(
             table,
-            sample,
-            effects or effect_columns_among(table.columns, sample, chosen),
+            survey,
+            all_columns(table.columns, survey, chosen, fields),
             earlier,
             lambda: assembly_of_header(header.lines),
-            lenient=True,
+            of_annotator=True,
             comma_lists=True,
             minus_one_is_missing=keys if _WRITES_MINUS_ONE.search("".join(header.lines)) else (),
+            other_findings=self._is_padded(survey),
             as_key=as_key,
             as_value=as_value,
         )
@@ -141,28 +130,35 @@ class VcfGrader:
             "its ##INFO line."
         )
         scores = [name for scale in self.job.request.scales for name in scale.headers]
-        splicing = SpliceColumns.among(doubtful, EffectColumns()).headers
         no_scores_left = named(doubtful, scores) and not named(others, scores)
-        if (
-            no_scores_left
-            or splicing
-            or "Allele" in doubtful
-            or effect_columns_among(doubtful, dict, {}).headers
-        ):
+        if no_scores_left or "Allele" in doubtful or all_columns(doubtful, Survey(), {}).headers:
             raise VepcalError(fault)
         self.job.summary.note(f"Some fields were not read. {fault}")
 
-    def _can_skip(self) -> bool:
-        """Whether a record without the word "missense" cannot be one."""
-        consequences = self.grader.fields.effects.consequences
-        if not self.layouts or consequences != ("Consequence",) or self.job.assume_missense:
-            return False
-        terms = self.grader.fields.sample()["Consequence"]
+    def _is_padded(self, survey: Survey) -> bool:
+        return not survey.count(UNPADDED, "filled")
+
+    def _sign_of_missense(self) -> str | None:
+        """A pattern without which a record need not be parsed, if there is one."""
+        form = self.grader.form
+        if not self.layouts or form.columns.consequences != ("Consequence",) or self.job.assume_missense:
+            return None
+        terms = pc.unique(self._first.cells("Consequence").drop_null()).to_pylist()
         # VEP's --terms display writes NON_SYNONYMOUS_CODING, and is all in capitals.
-        return bool(terms) and not any(
-            term.isupper() or (consequence_effect(term) == MISSENSE and "missense" not in term)
-            for term in terms
-        )
+        if not terms or any(
+            t.isupper() or (consequence_effect(t) == MISSENSE and "missense" not in t) for t in terms
+        ):
+            return None
+        # In a graded file, earlier points are needed too, and alphamissense_note=not_missense is no sign.
+        signs = ["[^_a]missense", "[^t]_missense", "_points="] if form.earlier else ["missense"]
+        # Other variants' scores show best whether a 0 stands for an absent one.
+        keys = [
+            found.header.removeprefix(INFO)
+            for found in self.grader.found.values()
+            if found.entry.substitutions_only
+        ]
+        signs += [rf"[\t;]{re.escape(key)}=0(\.0*)?(;|$)" for key in keys if key in form.survey.packed]
+        return "|".join(signs)
 
     def _blocks(self) -> Iterator[list[Part]]:
         parts, size, records, parsed_size = [], 0, 0, 0.0
@@ -178,24 +174,23 @@ class VcfGrader:
             yield parts
 
     def _part(self, lines: Lines) -> Part:
-        if not self._skips:
+        if not self._worth_parsing:
             return Part.whole(lines)
-        # In a graded file, earlier points are needed too, and alphamissense_note=not_missense is no sign.
-        parsed = lines.info_holds(
-            "[^_a]missense|[^t]_missense|_points=" if self.grader.fields.earlier else "missense"
-        )
+        parsed = lines.info_holds(self._worth_parsing)
         keys = "|".join(re.escape(layout.key) for layout in self.layouts)
-        return Part(lines, parsed, lines.info_holds(f"[\t;]({keys})=[^.;@]"))
+        return Part(lines, parsed, lines.info_holds(f"[\t;]({keys})=[^.;]"))
 
     def _graded(self, parts: list[Part]) -> Iterator[bytes]:
-        effect_keys = set(self.grader.fields.effects.headers).difference(
-            *(one.fields for one in self.layouts)
+        form = self.grader.form
+        records = Records(
+            self.header, self.layouts, parts, form.columns, may_be_padded=self._is_padded(form.survey)
         )
-        records = Records(self.header, self.layouts, parts, effect_keys)
         grades = zip(self.grader.scales, self.grader.grade(records), strict=True)
         additions = pc.binary_join_element_wise(
             *(self._additions(*pair, records.starts) for pair in grades), ""
         )
+        if records.lack_alleles.any():  # a field for each allele may then have no value at all
+            additions = pc.if_else(records.lack_alleles, "", additions)
         del records, grades
         while parts:
             part = parts.pop(0)  # its memory then serves the next block

@@ -6,19 +6,40 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vepcal_assets.annotation.effects import matching
 from vepcal_assets.grading.alleles import allele_named
 from vepcal_assets.grading.formats.vcf_header import Layout
 from vepcal_assets.stats.inputs import Bools, Ints
 
 
 class Annotation:
-    def __init__(self, layout: Layout, values: pa.Array) -> None:
+    def __init__(self, layout: Layout, values: pa.Array, *, may_be_padded: bool) -> None:
         """`values` has the key's text in each record."""
         self.layout = layout
         entries = pc.split_pattern(pc.if_else(pc.is_in(values, pa.array(["", "."])), None, values), ",")
         self.records: Ints = np.asarray(pc.list_parent_indices(entries))  # of each entry
-        self._pieces = pc.split_pattern(pc.list_flatten(entries), "|")
+        self._texts = pc.list_flatten(entries)
+        self._pieces = pc.split_pattern(self._texts, "|")
         self._lengths = np.asarray(pc.list_value_length(self._pieces))
+        # gnomAD 4.0 ends every entry with undeclared, empty fields. In only some, they may be a stray bar's.
+        declared = max(layout.places)
+        self.is_padded = (
+            bool(len(self._lengths))
+            and (self._lengths == self._lengths[0]).all()
+            and self._lengths[0] > declared
+        )
+        self.is_padded = (
+            self.is_padded and pc.all(pc.ends_with(self._texts, "|" * (self._lengths[0] - declared))).as_py()
+        )
+        if self.is_padded and may_be_padded:
+            self._lengths = np.full(len(self._lengths), declared)
+
+    def fields_holding(self, pattern: str) -> list[str]:
+        """The fields that have the pattern in some entry."""
+        pieces = self._pieces.filter(matching(self._texts, pattern))
+        starts = np.asarray(pieces.offsets)[np.asarray(pc.list_parent_indices(pieces))]
+        places = set((np.arange(len(starts)) - starts)[matching(pieces.flatten(), pattern)].tolist())
+        return [name for own in self.layout.places.values() for name, place in own.items() if place in places]
 
     @property
     def irregular(self) -> Bools:

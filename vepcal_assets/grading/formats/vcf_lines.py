@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
-from vepcal_assets.grading.block import joined
+from vepcal_assets.grading.block import concatenated
 from vepcal_assets.grading.formats.vcf_header import Header, encoded
 from vepcal_assets.stats.inputs import Bools, Ints
 
@@ -88,7 +88,7 @@ class Lines:
             kept = self._stretches(np.concatenate([[0], ends, [self.size]]))
         else:
             kept = self._cut(np.append(0, ends), np.append(cuts, self.size))
-        return joined(kept, pa.concat_arrays([additions, pa.array([""])]))
+        return concatenated(kept, pa.concat_arrays([additions, pa.array([""])]))
 
     def _infos_and_gaps(self) -> pa.Array:
         """Searching the stretches between the INFO cells too is quicker than copying the cells out."""

@@ -1,28 +1,33 @@
 """A VCF's records as the grader takes them: their alleles in one run, and their transcripts in another."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import MISSENSE, consequence_effects, matching
-from vepcal_assets.annotation.lists import as_cells
+from vepcal_assets.annotation.headers import EFFECT_HEADERS, named
+from vepcal_assets.annotation.lists import as_cells, spans
+from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.annotation.splicing import PACKED_PREDICTION, is_prediction
+from vepcal_assets.annotation.survey import Survey
+from vepcal_assets.config.predictors import field_name
 from vepcal_assets.files.info import key_values
 from vepcal_assets.grading import alleles
 from vepcal_assets.grading.block import Block
-from vepcal_assets.grading.columns import INFO
+from vepcal_assets.grading.columns import INFO, SIFT_VERDICTS
 from vepcal_assets.grading.formats import vcf_lines
 from vepcal_assets.grading.formats.vcf_entries import Annotation
 from vepcal_assets.grading.formats.vcf_header import Header, Layout
 from vepcal_assets.grading.formats.vcf_lines import Part
-from vepcal_assets.grading.reasons import Reason
-from vepcal_assets.grading.transcripts import matches
 from vepcal_assets.stats.inputs import Bools, Ints
 
 _SIGNS_OF_SPLITTING = r"(^|;)(OLD_MULTIALLELIC|OLD_REC=[^;]*,)|ALLELE_END.*ALLELE_END"
-_NO_ITEMS = np.zeros(0, np.int64)
+UNPADDED = "entries without padding"  # counted in the survey as if it were a column
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 class Records(Block):
@@ -31,10 +36,15 @@ class Records(Block):
         header: Header,
         layouts: Sequence[Layout],
         parts: Sequence[Part],
-        effect_keys: Collection[str] = (),
+        columns: Columns,
+        *,
+        may_be_padded: bool,
     ) -> None:
-        """`effect_keys` are the INFO keys that give the effect, its transcript or its gene."""
-        self._header, self._layouts, self._parts, self._effect_keys = header, layouts, parts, effect_keys
+        self._header, self._layouts, self._parts, self._may_be_padded = header, layouts, parts, may_be_padded
+        # These can only withhold points, so each allele gets all that may be its own.
+        self._doubting_keys = {*columns.predictions, *columns.predicted_genes, *columns.other_consequences}
+        telling = (*columns.of_effects, *columns.marks, *columns.tags, *columns.genes, *columns.transcripts)
+        self._effect_keys = {header for header in telling if not self._is_field(header)}
         self._column = cache(
             lambda position: pa.concat_arrays([part.lines.column(position) for part in parts])
         )
@@ -46,21 +56,19 @@ class Records(Block):
         self.starts: Ints = np.asarray(lists.offsets, np.int64)  # of each record's alleles
         self._allele_counts = np.diff(self.starts)
         self._records = np.repeat(np.arange(len(lists)), self._allele_counts)  # of each allele
-        self.rows = np.concatenate([part.lines.rows for part in parts])[self._records]
-        self.variants, self.counted = np.arange(len(self.rows)), np.ones(len(self.rows), bool)
+        self.numbers = np.concatenate([part.lines.rows for part in parts])[self._records]
+        self.variants, self.counted = np.arange(len(self.numbers)), np.ones(len(self.numbers), bool)
 
         self._refs = pc.ascii_upper(self._column(vcf_lines.REF))
         refs, chroms = self._by_record(self._refs), self._by_record(self._column(vcf_lines.CHROM))
         self.barred = alleles.barred_alleles(chroms, refs, self._alts)
-        self._bar(
-            np.asarray(pc.or_(pc.equal(self._alts, "."), pc.equal(self._alts, refs))), Reason.NOT_SUBSTITUTION
-        )
+        self.lack_alleles = np.asarray(pc.equal(self._column(vcf_lines.ALT), "."))  # by record
 
         parsed = np.concatenate([part.parsed for part in parts])
         self._parsed = np.flatnonzero(parsed)
         self._among_parsed = pa.array(parsed.cumsum() - 1, mask=~parsed)  # of each record
         self._was_split = np.zeros(len(parsed), bool)
-        self.owners = self.variants
+        self.line_rows = self.variants
         self._entries: list[tuple[Annotation, Ints]] = []
         if layouts:
             annotated = np.concatenate([part.annotated for part in parts])
@@ -70,9 +78,10 @@ class Records(Block):
             if len(layouts) > 1 and "Consequence" in layouts[0].fields:
                 self._follow_first(owners)
             # An allele without entries gets an empty one, which may yet be assumed to be missense.
-            bare = (np.bincount(owners, minlength=len(self.rows)) == 0) & (self.barred == Reason.NONE)
-            self.owners = np.append(owners, np.flatnonzero(bare))
-        for key in effect_keys:
+            bare = (np.bincount(owners, minlength=len(self.numbers)) == 0) & (self.barred == Reason.NONE)
+            self.line_rows = np.append(owners, np.flatnonzero(bare))
+        self._bar(self._info_matches(alleles.SWAPPED)[self._records], Reason.SWAPPED)
+        for key in self._effect_keys:
             self._bar(self._shares(key)[1], Reason.UNASSIGNED)
 
     def cells(self, header: str) -> pa.Array:
@@ -83,7 +92,7 @@ class Records(Block):
     def scores(self, header: str, effects: Ints | None) -> tuple[pa.Array, Ints]:
         if self._is_field(header):
             # Two annotations' scores may be of different versions, so only the first that has them counts.
-            return self._fields(header, [one for one in self._layouts if header in one.fields][:1]), _NO_ITEMS
+            return self._fields(header, [one for one in self._layouts if header in one.fields][:1]), _NO_ROWS
         values, unassigned = self._shares(header)
         if header.startswith("dbNSFP_") and effects is not None and unassigned.any():
             listed, unassigned = values.to_pylist(), unassigned.copy()
@@ -97,11 +106,28 @@ class Records(Block):
                 ):
                     listed[own], unassigned[own] = shares, False
             values = pa.array(listed, pa.string())
-        return as_cells(values.take(self.owners)), np.flatnonzero(unassigned)
+        return as_cells(values.take(self.line_rows)), np.flatnonzero(unassigned)
 
-    def predictions(self, header: str) -> pa.Array:
-        if self._is_field(header):
-            return self.cells(header)
+    def add_to(self, survey: Survey, rows: Bools) -> None:
+        records = np.bincount(self._records[rows], minlength=len(self._allele_counts)) > 0
+        survey.add_pairs(
+            "INFO", self.infos.filter(records[self._parsed]), [one.key for one in self._header.layouts], INFO
+        )
+        fields = [name for layout in self._layouts for name in layout.readable]
+        if not named(fields, EFFECT_HEADERS):
+            unknown = fields
+        else:  # an annotator names its own fields, so only a few kinds need be known by their cells
+            signs = [] if named(fields, ["MANE_SELECT", "MANE"]) else ["mane|canonical"]
+            signs += [] if any(is_prediction(field_name(name)) for name in fields) else [PACKED_PREDICTION]
+            holding = (one.fields_holding("|".join(signs)) for one, _ in self._entries if signs)
+            unknown = [*named(fields, SIFT_VERDICTS), *(name for names in holding for name in names)]
+        for name in dict.fromkeys(unknown):
+            survey.add(name, self.cells(name))
+        for entries, _ in self._entries:
+            if len(entries.records) and not entries.is_padded:
+                survey.add(UNPADDED, pa.array([entries.layout.key]))
+
+    def _all_that_may_apply(self, header: str) -> pa.Array:
         whole, values = self._by_record(self._info(header)), self._shares(header)[0]
         # SpliceAI starts each of its entries with the allele.
         (first,) = pc.extract_regex(whole, r"^(?P<allele>[ACGTN]+)\|(?:\.\||[^|]*[^|\d.])").flatten()
@@ -110,7 +136,7 @@ class Records(Block):
             pairs = zip(whole.take(several).to_pylist(), self._alts.take(several).to_pylist(), strict=True)
             own = [",".join(e for e in cell.split(",") if e.startswith(f"{alt}|")) for cell, alt in pairs]
             values = pc.replace_with_mask(values, np.isin(self.variants, several), pa.array(own))
-        return as_cells(pc.coalesce(values, whole).take(self.owners))
+        return as_cells(pc.coalesce(values, whole).take(self.line_rows))
 
     def alleles(self) -> list[pa.Array]:
         chrom, pos = (
@@ -121,9 +147,9 @@ class Records(Block):
     def earlier(self, header: str) -> pa.Array:
         return as_cells(self._own_values(header, self._header.number(header)))
 
-    def identify(self, items: Ints) -> dict[str, object]:
-        variants = pc.binary_join_element_wise(*(part.take(items) for part in self.alleles()), ":")
-        ids = as_cells(self._column(vcf_lines.ID).take(self._records[items]))
+    def identify(self, rows: Ints) -> dict[str, object]:
+        variants = pc.binary_join_element_wise(*(part.take(rows) for part in self.alleles()), ":")
+        ids = as_cells(self._column(vcf_lines.ID).take(self._records[rows]))
         return {"variant": variants.to_pandas(), "id": ids.to_pandas()}
 
     @cached_property
@@ -142,20 +168,18 @@ class Records(Block):
     def _by_record(self, cells: pa.Array) -> pa.Array:
         return cells if len(cells) == len(self._records) else cells.take(self._records)
 
-    def _bar(self, items: Bools, reason: Reason) -> None:
-        self.barred[items & (self.barred == Reason.NONE)] = reason
+    def _bar(self, rows: Bools, reason: Reason) -> None:
+        self.barred[rows & (self.barred == Reason.NONE)] = reason
 
     def _is_field(self, header: str) -> bool:
         return any(header in layout.fields for layout in self._layouts)
 
     def _cells(self, header: str) -> pa.Array:
-        if not self._is_field(header):
-            return as_cells(self._shares(header)[0].take(self.owners))
-        cells = self._fields(header, self._layouts)
-        if header == "Consequence" and self._is_field("dna_change"):
-            # bcftools gives the joint effect of a haplotype's variants, and a score is for one alone.
-            cells = pc.if_else(matching(self.cells("dna_change"), r"\+"), "complex_substitution", cells)
-        return cells
+        if self._is_field(header):
+            return self._fields(header, self._layouts)
+        if header in self._doubting_keys:
+            return self._all_that_may_apply(header)
+        return as_cells(self._shares(header)[0].take(self.line_rows))
 
     def _fields(self, name: str, layouts: Sequence[Layout]) -> pa.Array:
         """A field's text in each entry of these layouts, and null in the others."""
@@ -166,13 +190,19 @@ class Records(Block):
             for entries, owned in self._entries
         ]
         return as_cells(
-            pa.concat_arrays([*parts, pa.nulls(len(self.owners) - sum(map(len, parts)), pa.string())])
+            pa.concat_arrays([*parts, pa.nulls(len(self.line_rows) - sum(map(len, parts)), pa.string())])
         )
 
     def _read_entries(self, layout: Layout) -> Ints:
         """Keeps a layout's entries that are about these alleles, and gives the allele of each."""
-        entries = Annotation(layout, self._info(layout.key))
+        entries = Annotation(layout, self._info(layout.key), may_be_padded=self._may_be_padded)
         records = entries.records
+        if layout.from_bcftools:
+            # It gives the joint effect of a haplotype's variants at the first, and "@" at the others.
+            is_compound = matching(entries.field("dna_change"), r"\+") | matching(
+                entries.field("Consequence"), "^@"
+            )
+            self._bar(np.isin(self._records, records[is_compound]), Reason.COMPOUND)
         self._bar(np.isin(self._records, records[entries.irregular]), Reason.IRREGULAR)
         several = self._allele_counts[records] > 1
         places = entries.places(self._refs, self._alt_lists, self.barred[self.starts[:-1]] == Reason.NONE)
@@ -184,8 +214,9 @@ class Records(Block):
             missense = consequence_effects(as_cells(entries.field("Consequence").take(strays))) == MISSENSE
             self._bar(np.isin(self._records, records[strays[missense]]), Reason.UNASSIGNED)
             if "Allele" not in layout.fields:  # any other effect may be each allele's
-                items, at = matches(self._records, records[strays[~missense]])
-                owned, owners = np.append(owned, strays[~missense][at]), np.append(owners, items)
+                others = strays[~missense]
+                rows, at = spans(self.starts[records[others]], self.starts[records[others] + 1])
+                owned, owners = np.append(owned, others[at]), np.append(owners, rows)
         self._entries.append((entries, owned))
         return np.asarray(owners)
 
@@ -232,6 +263,10 @@ class Records(Block):
 
     @cached_property
     def _marked_as_split(self) -> Bools:
+        return self._info_matches(_SIGNS_OF_SPLITTING)
+
+    def _info_matches(self, pattern: str) -> Bools:
+        """For each record, whether it is parsed and has the pattern in its INFO."""
         marked = np.zeros(len(self._allele_counts), bool)
-        marked[self._parsed] = np.asarray(pc.match_substring_regex(self.infos, _SIGNS_OF_SPLITTING))
+        marked[self._parsed] = np.asarray(pc.match_substring_regex(self.infos, pattern))
         return marked

@@ -4,23 +4,21 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
+from vepcal_assets.annotation.decide import decide
+from vepcal_assets.annotation.effects import MISSENSE
+from vepcal_assets.annotation.entries import entries_of, joined
+from vepcal_assets.annotation.rows import genes_of_rows, scores_of_rows
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.files.cells import as_arrow, as_text, keep_most_damaging, split_members
+from vepcal_assets.files.cells import as_arrow
 from vepcal_assets.files.keys import ALLELE
 from vepcal_assets.sources.scores import index, proteins
-from vepcal_assets.sources.scores.index import IndexedFile, ScoreIndex
+from vepcal_assets.sources.scores.entries import IndexReader
+from vepcal_assets.sources.scores.index import ScoreIndex
 from vepcal_assets.sources.scores.keys import variants_key
-from vepcal_assets.sources.scores.search import Pairs, Search
-from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.storage.store import Store
-
-Files = tuple[IndexedFile, ...]
 
 
 def join_scores(
@@ -29,55 +27,34 @@ def join_scores(
     assembly: Assembly | None,
     store: Store,
 ) -> pd.DataFrame:
-    """Each variant's most damaging score from each index, and a "gene" column where dbNSFP is among them."""
+    """Each missense variant's score from each index, as grading would take it; and its gene, from dbNSFP."""
     for predictor, scores in indexes.values():
         _refuse_mismatch(variants, predictor, scores, assembly, store)
-    distinct = {scores.files: scores for _, scores in indexes.values()}  # predictors may share their files
-    searches = {files: Search(files, store) for files in distinct}
-    by_allele = [files for files, scores in distinct.items() if scores.keyed_by == "allele"]
-    key = variants_key(variants)
-    matches = {files: searches[files].at_sites(key, assembly).exact() for files in by_allele}
+    by_protein = [scores for _, scores in indexes.values() if scores.keyed_by == "protein"]
+    if by_protein:
+        _require_changes(
+            variants, by_protein[0], has_bridge=any(s.gives_changes for _, s in indexes.values())
+        )
+    genes, numbers = proteins.tidy_genes(as_arrow(variants["gene"])), np.arange(len(variants))
+    accessions, changes = (as_arrow(variants[name]) for name in ("protein", "protein_change"))
+    own = entries_of(numbers, row=numbers, gene=genes, protein=accessions, change=changes, effect=MISSENSE)
 
-    def described(files: Files, *, with_changes: bool = True) -> tuple[Ints, pa.Table]:
-        rows = searches[files].describe(matches[files].rows, with_changes=with_changes)
-        is_missense = np.isin(rows["effect"], [MISSENSE, UNKNOWN_EFFECT])
-        return matches[files].asked[is_missense], rows.filter(is_missense)
+    reader = IndexReader(indexes, [scores for _, scores in indexes.values()], assembly, store)
+    hits = reader.hits(reader.at_sites(variants_key(variants)))
+    if by_protein:  # which may be keyed by genes that no other file names
+        hits = [
+            one.with_genes(proteins.genes_of(one.described, one.asked, one.described, genes)) for one in hits
+        ]
+    entries = reader.with_protein_scores(joined([own, *map(reader.entries, hits)]), own_changes=True)
+    decision = decide(entries, len(variants))
 
-    if by_protein := [files for files in distinct if files not in by_allele]:
-        bridges = [described(files) for files in by_allele if distinct[files].gives_changes]
-        _require_changes(variants, distinct[by_protein[0]], has_bridge=bool(bridges))
-        matches |= _by_protein(variants, {files: searches[files] for files in by_protein}, bridges)
-
-    joined = {name: np.full(len(variants), np.nan) for name in indexes}
-    for name, (predictor, scores) in indexes.items():
-        found = matches[scores.files]
-        values = searches[scores.files].scores(scores.scores_file, found.rows)
-        keep_most_damaging(joined[name], found.asked, values, predictor.damaging)
-    result = pd.DataFrame(joined, index=variants.index)
-    dbnsfp = [
-        described(files, with_changes=False) for files in by_allele if all(f.has_symbols for f in files)
-    ]
-    return result.assign(gene=_genes(dbnsfp, variants.index)) if dbnsfp else result
-
-
-def _by_protein(
-    variants: pd.DataFrame, searches: Mapping[Files, Search], bridges: list[tuple[Ints, pa.Table]]
-) -> dict[Files, Pairs]:
-    """Matches by the variants' own protein changes or, where those find nothing, by what `bridges` give."""
-    genes, accessions, changes = (as_arrow(variants[name]) for name in ("gene", "protein", "protein_change"))
-    bridged_genes = [proteins.genes_of(rows, asked, rows, genes) for asked, rows in bridges]
-    matches = {}
-    for files, search in searches.items():
-        found = search.by_protein([accessions], genes, changes, np.arange(len(variants)))
-        for (asked, rows), settled in zip(bridges, bridged_genes, strict=True):
-            # Without an accession, a change can only be in the variant's own gene.
-            owners = pc.if_else(
-                proteins.accessions(rows).is_null(), pc.coalesce(settled, genes.take(asked)), settled
-            )
-            more = proteins.through_changes(search, asked, rows, owners)
-            found = Pairs.joined([found, more[~np.isin(more.asked, found.asked)]])
-        matches[files] = found
-    return matches
+    found = {
+        name: scores_of_rows(decision, name, predictor.damaging) for name, (predictor, _) in indexes.items()
+    }
+    result = pd.DataFrame(found, index=variants.index)
+    if any(file.has_symbols for _, scores in indexes.values() for file in scores.files):
+        result["gene"] = genes_of_rows(decision).set_axis(variants.index)
+    return result
 
 
 def _require_changes(variants: pd.DataFrame, scores: ScoreIndex, *, has_bridge: bool) -> None:
@@ -117,17 +94,6 @@ def _refuse_mismatch(
             f"The assemblies disagree: the variants are on {assembly}, and {file} is on "
             f"{scores.assemblies[0]}. {remedy}; vepcal does not lift over."
         )
-
-
-def _genes(matches: list[tuple[Ints, pa.Table]], variants: pd.Index[int]) -> pd.Series[str]:
-    """Each variant's distinct symbols, sorted and joined by "|"."""
-    listed = pa.concat_tables(pa.table({"owner": asked, "genes": rows["gene"]}) for asked, rows in matches)
-    symbols, parents = split_members(listed["genes"].combine_chunks(), ";")
-    pairs = pa.table({"owner": listed["owner"].take(parents), "symbol": symbols}).drop_null()
-    distinct = pairs.group_by(["owner", "symbol"]).aggregate([]).sort_by("symbol")
-    lists = distinct.group_by("owner", use_threads=False).aggregate([("symbol", "list")])
-    genes = pc.binary_join(lists["symbol_list"], "|")
-    return as_text(genes.take(pc.index_in(np.arange(len(variants)), lists["owner"])), variants)
 
 
 def likely_cause(scores: ScoreIndex, variants: pd.DataFrame) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from vepcal_assets.annotation.columns import EffectColumns
+from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.headers import EFFECT_HEADERS, find_effect_columns, first_group
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.files import streams
@@ -26,7 +26,7 @@ _SYMBOL = r"[A-Z][A-Z0-9\-]+|C[\dXY]+orf\d+\w*"
 class ScoreFile:
     table: Table
     keys: Mapping[str, Keys]  # by kind of key
-    effects: EffectColumns
+    effects: Columns
     names: Mapping[str, str]  # "gene", "protein" and "transcript" -> header, where the file has them
     owner: str | None  # the gene or accession in its name, if no column gives one
 
@@ -105,7 +105,7 @@ def _kinds_of_key(on_38: Keys, on_37: Keys) -> dict[str, Keys]:
     if "chrom" in on_38.columns and on_37.assembly != on_38.assembly:
         return {"GRCh38": only(on_38, *ALLELE), "GRCh37": only(on_37, *ALLELE)}
     if "chrom" in on_38.columns:
-        return {index.ALLELE_KEY: only(on_38, *ALLELE, "assembly")}
+        return {index.ALLELE_KEY: only(on_38, *ALLELE, "end", "assembly")}
     if "id" in on_38.columns and (not has_changes or _has_allele_ids(only(on_38, "id"))):
         return {index.ALLELE_KEY: only(on_38, "id", "assembly")}
     return {kind: only(on_38, kind, "protein_change") for kind in index.PROTEIN_KEYS if has_changes}

@@ -11,7 +11,6 @@ from vepcal_assets.annotation.effects import short_changes
 from vepcal_assets.cohort.genes import symbols
 from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.files.coded import Coded
-from vepcal_assets.sources.scores.search import Pairs, Search
 from vepcal_assets.stats.inputs import Ints
 
 
@@ -59,10 +58,4 @@ def genes_of(described: pa.Table, asked: Ints, known: pa.Table, genes: pa.Array)
         )
 
     learned = pa.array(map(of_list, wanted.values.to_pylist()), pa.string()).take(wanted.codes)
-    return pc.coalesce(tidy_genes(column(described, "gene")), learned)
-
-
-def through_changes(search: Search, asked: Ints, described: pa.Table, genes: pa.Array) -> Pairs:
-    """The rows of a protein-keyed index that have the changes that an allele-keyed one gave."""
-    names = [column(described, "protein"), column(described, "transcript")]
-    return search.by_protein(names, genes, as_short(column(described, "change")), asked)
+    return pc.coalesce(column(described, "gene"), learned)

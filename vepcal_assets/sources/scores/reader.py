@@ -13,22 +13,25 @@ from vepcal_assets.annotation.effects import (
     MISSENSE,
     NOT_MISSENSE,
     UNKNOWN_EFFECT,
+    UNREADABLE,
     agreed,
     change_effects,
     matching,
     short_changes,
 )
+from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, holds_any
 from vepcal_assets.config.assemblies import ASSEMBLIES, Assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.files.bulk import Cells
 from vepcal_assets.files.cells import as_arrow, as_text, bad_cell, parse_scores
 from vepcal_assets.files.coded import Coded, Codes, combinations
-from vepcal_assets.files.keys import ALLELE, Keys, alleles_of_ids, whole_numbers
+from vepcal_assets.files.commas import Commas, comma_signs
+from vepcal_assets.files.keys import ALLELE, Keys, alleles_of_ids, one_based, whole_numbers
 from vepcal_assets.files.protein_keys import split_owners
 from vepcal_assets.sources.scores import accounts
 from vepcal_assets.sources.scores.keys import Key, allele_key, protein_key
 from vepcal_assets.sources.scores.layout import ScoreFile
-from vepcal_assets.stats.inputs import Bools, Floats, Ints
+from vepcal_assets.stats.inputs import Bools, Ints
 
 _PLAIN_CHANGE = r"^[A-Z]\d+[A-Z]$"
 
@@ -42,7 +45,7 @@ class Block:
     changes: pa.Array
     account_numbers: Codes
     accounts: pa.Table
-    scores: dict[str, dict[str, Floats]]  # by predictor, then by column of its file
+    scores: dict[str, pa.Table]  # by predictor
     assembly: Assembly | None
     missense: int
     not_missense: int
@@ -52,7 +55,7 @@ class Block:
 
 def read_block(file: ScoreFile, cells: Cells, predictors: Sequence[tuple[Predictor, str]]) -> Block:
     """Each predictor comes with its column's header."""
-    effects, changes = accounts.effects_and_changes(file.effects, cells)
+    effects, changes, marks = accounts.described(file.effects, cells)
     if file.by_protein:
         keys, effects = _protein_keys(file, cells, effects)
         assembly = None
@@ -68,10 +71,10 @@ def read_block(file: ScoreFile, cells: Cells, predictors: Sequence[tuple[Predict
     for key in keys.values():
         keyed[key.rows] = True
     missense = (effects == MISSENSE) | (effects == UNKNOWN_EFFECT)
-    # A stop or a splice site is kept, without its score, to tell grading why an allele gets no points.
-    kept = keyed & (missense if file.by_protein else effects != NOT_MISSENSE)
+    # A row with a null effect or a mark is kept, without its score, as it has a say in the effect.
+    kept = keyed & (missense if file.by_protein else (effects != NOT_MISSENSE) | marks.is_valid())
     scores = {p.name: _scores(file, cells, p, header, missense) for p, header in predictors}
-    numbers, described = accounts.accounts(file, cells, effects)
+    numbers, described = accounts.accounts(file, cells, effects, marks)
     rows: Bools | slice = slice(None) if kept.all() else kept
     return Block(
         file,
@@ -79,7 +82,7 @@ def read_block(file: ScoreFile, cells: Cells, predictors: Sequence[tuple[Predict
         changes[rows].cells(),
         numbers[rows],
         described,
-        {name: {column: values[rows] for column, values in own.items()} for name, own in scores.items()},
+        scores if kept.all() else {name: own.filter(kept) for name, own in scores.items()},
         assembly,
         missense=int(np.count_nonzero(kept & missense)),
         not_missense=int(np.count_nonzero(~missense)),
@@ -96,7 +99,7 @@ def _renumbered(key: Key, kept: Bools) -> Key:
 def _example(file: ScoreFile, cells: Cells, row: int) -> str:
     kind, keys = next(iter(file.keys.items()))
     kinds = file.keys.values() if file.by_protein else [keys]
-    headers = [h for keys in kinds for role, h in keys.columns.items() if role != "assembly"]
+    headers = [h for keys in kinds for role, h in keys.columns.items() if role not in ("assembly", "end")]
     parts = [
         file.owner,
         *(cells[header][row : row + 1].cells()[0].as_py() for header in dict.fromkeys(headers)),
@@ -104,23 +107,20 @@ def _example(file: ScoreFile, cells: Cells, row: int) -> str:
     return " ".join(map(str, filter(None, parts))) + (f" ({kind})" if kind in ASSEMBLIES.values() else "")
 
 
-def _scores(
-    file: ScoreFile, cells: Cells, predictor: Predictor, header: str, missense: Bools
-) -> dict[str, Floats]:
-    def parse(column: pd.Series[str]) -> Floats:
-        return parse_scores(
-            file.table.path,
-            column,
-            damaging=predictor.damaging,
-            limits=predictor.limits,
-            decimal_comma=file.table.decimal_comma,
-        )
-
-    scores = {"score": cells[header].spread(parse(cells.distinct(header)))}
-    if file.effects.dbnsfp_marks:
-        own = accounts.on_marked_transcripts(file.effects, cells, header)
-        scores["own_score"] = own.spread(parse(as_text(own.values, pd.RangeIndex(len(own.values)))))
-    return scores if missense.all() else {name: np.where(missense, s, np.nan) for name, s in scores.items()}
+def _scores(file: ScoreFile, cells: Cells, predictor: Predictor, header: str, missense: Bools) -> pa.Table:
+    column, limits = cells[header], predictor.limits
+    text = _as_text(column.values)
+    commas = Commas.meant_by(comma_signs(text), limits, decimal_comma=file.table.decimal_comma)
+    distinct = cells.distinct(header)
+    scores = column.spread(
+        parse_scores(file.table.path, distinct, damaging=predictor.damaging, limits=limits, commas=commas)
+    )
+    listed = pa.nulls(len(cells), pa.string())
+    if (file.effects.lists or file.effects.is_dbnsfp) and holds_any(
+        text := commas.resolved(text)[0], DBNSFP_SEPARATORS
+    ):
+        listed = pc.if_else(matching(text, f"[{DBNSFP_SEPARATORS}]"), text, None).take(column.codes)
+    return pa.table({"score": pa.array(scores, mask=np.isnan(scores) | ~missense), "listed": listed})
 
 
 def _refuse(file: ScoreFile, cells: Cells, header: str, unreadable: Bools, expected: str) -> None:
@@ -144,9 +144,12 @@ def _allele_key(file: ScoreFile, keys: Keys, cells: Cells) -> tuple[Key, Bools, 
     else:
         chrom, pos, ref, alt = (cells[headers[role]].map(_as_text) for role in ALLELE)
     pos = pos.map(whole_numbers)
-    key = allele_key(chrom, pos, ref, alt)
     if "id" not in headers:
         _refuse(file, cells, headers["pos"], np.asarray(pos.values.is_null()), "a position")
+    if "end" in headers:
+        pos = Coded.each(one_based(pos.cells(), _as_text(cells[headers["end"]].cells()), ref.cells()))
+    key = allele_key(chrom, pos, ref, alt)
+    if "id" not in headers:
         _refuse(file, cells, headers["chrom"], np.asarray(key.names.values.is_null()), "a chromosome")
         for role, bases in (("ref", ref), ("alt", alt)):
             _refuse(
@@ -186,7 +189,7 @@ def _protein_keys(file: ScoreFile, cells: Cells, effects: Ints) -> tuple[dict[st
         effects = np.where(is_double, NOT_MISSENSE, agreed(effects, changes.spread(change_effects(unowned))))
         short = as_arrow(short_changes(as_text(unowned, pd.RangeIndex(len(unowned)))))
         in_use = np.bincount(changes.codes[effects != NOT_MISSENSE], minlength=len(short)) > 0
-        unreadable = (change_effects(unowned) >= MISSENSE) & in_use & ~_one_substitution(short)
+        unreadable = (change_effects(unowned) >= UNREADABLE) & in_use & ~_one_substitution(short)
         _refuse(file, cells, header, unreadable, "one substitution, such as R28Q or p.Arg28Gln")
         columns = _with_prefixes(columns, _recoded(changes, prefixes), owns)
         changes = Coded(changes.codes, short)

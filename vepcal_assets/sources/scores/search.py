@@ -11,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from vepcal_assets.annotation.lists import spans
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.files import streams
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.sources.scores import index
 from vepcal_assets.sources.scores.index import IndexedFile
 from vepcal_assets.sources.scores.keys import LETTER_BITS, NUMBER_BITS, SITE_SHIFT, Key, protein_key
-from vepcal_assets.stats.inputs import Bools, Floats, Ints
+from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.storage.store import Store
 
 _NUMBER = (1 << NUMBER_BITS) - 1
@@ -48,13 +49,6 @@ class Pairs:
 
     def exact(self) -> Pairs:
         return self[self.difference == 0]
-
-
-def spans(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-    """Every whole number from each start to before its end, and the span that each is in."""
-    counts = ends - starts
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return np.arange(len(owners)) + (starts - (np.cumsum(counts) - counts))[owners], owners
 
 
 class _File:
@@ -174,11 +168,12 @@ class Search:
         ]
         return Pairs.joined(found)
 
-    def scores(self, scores_file: str, rows: Ints, column: str = "score") -> Floats:
-        return np.asarray(self._take(rows, scores_file, [column])[column])
+    def scores(self, scores_file: str, rows: Ints) -> pa.Table:
+        """Each row's most damaging "score" and, if it has one for each transcript, their list: "listed"."""
+        return self._take(rows, scores_file, ["score", "listed"])
 
     def describe(self, rows: Ints, *, with_changes: bool = True) -> pa.Table:
-        """Each row's effect, rank, gene, protein and transcript, and its change, as the file spells them."""
+        """Each row's effect, marks, gene, protein and transcript, and its change, as the file spells them."""
         return self._take(rows, index.ROWS, ["account", "change"] if with_changes else ["account"])
 
     def _take(self, rows: Ints, name: str, columns: Sequence[str]) -> pa.Table:

@@ -36,6 +36,7 @@ _OPTIONS = {
     index.ACCOUNTS: {},
     index.RANGES: {},
 }
+_SCORES = {"compression": {"score": "none", "listed": "zstd"}}
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class _Writer:
     def _write(self, name: str, table: pa.Table) -> None:
         if name not in self.files:
             draft = self.stack.enter_context(self.store.atomically(self.folder / name))
-            options = _OPTIONS.get(name, {"compression": "none"})
+            options = _OPTIONS.get(name, _SCORES)
             file = pq.ParquetWriter(
                 draft,
                 table.schema,
@@ -140,10 +141,8 @@ class _Writer:
         numbers = block.account_numbers.astype(np.int64) + self.stored_accounts
         self._write(index.ROWS, _without_nulls(account=numbers).append_column("change", block.changes))
         self._write(index.ACCOUNTS, block.accounts)
-        for name, columns in block.scores.items():
-            scores = {column: pa.array(values, from_pandas=True) for column, values in columns.items()}
-            own = scores.get("own_score", pa.nulls(len(numbers), pa.float64()))
-            self._write(self.score_files[name], pa.table({"score": scores["score"], "own_score": own}))
+        for name, scores in block.scores.items():
+            self._write(self.score_files[name], scores)
         self.stored_rows += len(numbers)
         self.stored_accounts += len(block.accounts)
 

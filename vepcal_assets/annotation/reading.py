@@ -1,0 +1,225 @@
+"""Fills the table of entries from a file's own cells. It decides nothing."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vepcal_assets.annotation import splicing
+from vepcal_assets.annotation.columns import Columns, Headers, ListColumns
+from vepcal_assets.annotation.dbnsfp import Listed, placed_changes
+from vepcal_assets.annotation.effects import (
+    MISSENSE,
+    UNKNOWN_EFFECT,
+    UNREADABLE,
+    agreed,
+    change_effects,
+    consequence_effects,
+    matching,
+)
+from vepcal_assets.annotation.entries import entries_of, unversioned
+from vepcal_assets.annotation.lists import (
+    DBNSFP_SEPARATORS,
+    VEP_SEPARATORS,
+    Lists,
+    holds_any,
+    without_repeats,
+)
+from vepcal_assets.annotation.marks import UNMARKED, listed_marks, marks_in, marks_in_tags
+from vepcal_assets.annotation.splicing import Splicing
+from vepcal_assets.annotation.terms import PACKED
+from vepcal_assets.config.predictors import field_name
+from vepcal_assets.stats.inputs import Ints
+
+Cells = Callable[[str], pa.Array]  # a header -> that column's text in each line, null where missing
+
+_MISSENSE_WORDS = "missense|non_?synonymous"
+_NEVER_BESIDE_MISSENSE = r"(^|[,;&])synonymous|intron|utr|stream"  # on one transcript
+
+
+class Reading:
+    """A line is a table's row, or one of a VCF's annotations. It has an entry for each transcript."""
+
+    def __init__(self, columns: Columns, cells: Cells, count: int) -> None:
+        self.columns, self.cells, self.count = columns, cells, count
+        self._listed = self._transcripts_in_lines()
+        self.lines: Ints = self._listed.owners if self._listed else np.arange(count)  # of each entry
+        self._nulls = pa.nulls(len(self.lines), pa.string())
+
+    def spread(self, header: str, cells: pa.Array) -> pa.Array:
+        """A column's cells, given for each line, as those of each entry."""
+        if not self._listed:
+            return cells
+        if self.columns.is_dbnsfp:
+            return self._listed.spread(cells, DBNSFP_SEPARATORS)
+        if header.startswith("dbNSFP_"):  # SnpSift's lists follow dbNSFP's transcripts, and not these
+            return cells.take(self.lines)
+        return self._listed.spread(cells, VEP_SEPARATORS)
+
+    def column(self, header: str) -> pa.Array:
+        return self.spread(header, self.cells(header))
+
+    def first_of(self, headers: Headers) -> pa.Array:
+        """Each entry's first filled cell in these columns."""
+        return pc.coalesce(*map(self.column, headers), self._nulls)
+
+    def entries(self, rows: Ints, variants: Ints) -> pd.DataFrame:
+        """`rows` and `variants` are by line."""
+        transcripts = self.first_of(self.columns.transcripts)
+        ensembl_ids = [  # beside a RefSeq transcript, VEP's MANE_SELECT has its twin
+            pc.if_else(pc.starts_with(ids, "ENST"), ids, None)
+            for ids in (transcripts, *map(self._mark_cells, self.columns.marks))
+        ]
+        proteins = self.first_of(self.columns.proteins)
+        if holds_any(self.changes, ":"):
+            (accessions,) = pc.extract_regex(self.changes, "^(?P<accession>[^:;]+):[^:;]+$").flatten()
+            proteins = pc.coalesce(proteins, accessions)
+        return entries_of(
+            variants[self.lines],
+            row=rows[self.lines],
+            gene=self.genes,
+            transcript=transcripts,
+            transcript_id=unversioned(
+                pc.if_else(transcripts.is_valid(), pc.coalesce(*ensembl_ids, transcripts), None)
+            ),
+            protein=proteins,
+            change=self.changes,
+            mark=self.marks,
+            effect=self.effects,
+        )
+
+    @cached_property
+    def genes(self) -> pa.Array:
+        return without_repeats(self.first_of(self.columns.genes))
+
+    @cached_property
+    def marks(self) -> Ints:
+        columns = self.columns
+        marks: Ints = np.minimum.reduce(
+            [
+                np.full(len(self.lines), UNMARKED),
+                *(
+                    marks_in(h, self._mark_cells(h), beside_dbnsfp=columns.beside_dbnsfp)
+                    for h in columns.marks
+                ),
+                *(marks_in_tags(self.column(header)) for header in columns.tags),
+            ]
+        )
+        return marks
+
+    @cached_property
+    def changes(self) -> pa.Array:
+        if self.columns.residues:
+            ref, alt = map(self.column, self.columns.residues)
+            return placed_changes(ref, alt, self.first_of(self.columns.positions))
+        return self._most_doubtful(self.columns.changes, change_effects)
+
+    @cached_property
+    def consequences(self) -> pa.Array:
+        columns = self.columns
+        consequences = self._most_doubtful(columns.consequences, consequence_effects)
+        for region in map(self.column, columns.regions):
+            in_exon = matching(region, r"^exonic")  # "exonic;splicing" too
+            consequences = pc.coalesce(consequences, pc.if_else(in_exon, None, region))
+        for positions in map(self.column, columns.positions):
+            at_splice_site = matching(positions, "^-1") & np.asarray(self.changes.is_null())
+            consequences = pc.coalesce(consequences, pc.if_else(at_splice_site, "splice_site", None))
+        if columns.genes and holds_any(self.changes, ": "):
+            # "A5C:C7D" is a double mutant, unless A5C is the gene, as S100P is.
+            (prefix,) = pc.extract_regex(self.changes, r"^(?P<prefix>[A-Z]\d+[A-Z*])[: ]").flatten()
+            is_double = pc.not_equal(prefix, self.genes).fill_null(False)
+            consequences = pc.if_else(is_double, "complex_substitution", consequences)
+        return consequences
+
+    @cached_property
+    def effects(self) -> Ints:
+        effects = agreed(consequence_effects(self.consequences), change_effects(self.changes))
+        if self.columns.marks and holds_any(self.consequences, VEP_SEPARATORS):
+            # Several transcripts' effects, with marks that do not line up with them.
+            effects[(effects == MISSENSE) & matching(self.consequences, _NEVER_BESIDE_MISSENSE)] = UNREADABLE
+        for other in map(self.column, self.columns.other_consequences):
+            theirs = consequence_effects(other)
+            is_null = (theirs < UNREADABLE) | ((theirs == UNREADABLE) & matching(other, PACKED.pattern))
+            is_null &= ~matching(other, "^exonic")
+            # A cell that has missense too lists several transcripts, and a marked one outranks the others.
+            is_null &= (self.marks == UNMARKED) | ~matching(other, _MISSENSE_WORDS)
+            effects = np.where(is_null & np.isin(effects, [MISSENSE, UNKNOWN_EFFECT]), theirs, effects)
+        return effects
+
+    def splicing(self, predictions: Cells) -> dict[str, Any]:
+        """The entries' columns on splicing. `predictions` gives those columns with decimal points."""
+        columns = self.columns
+        consequences = (*columns.consequences, *columns.other_consequences, *columns.splice_regions)
+        in_region = np.zeros(len(self.lines), bool)
+        for header in consequences:
+            in_region |= matching(self.column(header), splicing.IN_A_REGION)
+        states, genes = np.full(len(self.lines), Splicing.UNKNOWN), self._nulls
+        for header in (*columns.regions, *columns.other_consequences):
+            if field_name(header).startswith("func"):  # ANNOVAR's
+                states[matching(self.column(header), r"(^|[;,])splicing")] = Splicing.PREDICTED
+        for header in columns.predictions:
+            cells = predictions(header)
+            own, named = splicing.read_predictions(field_name(header), cells.take(self.lines))
+            if (
+                self._listed
+            ):  # the whole cell can withhold points, and only a transcript's own member clear it
+                members = self.spread(header, cells)
+                own[(own == Splicing.CLEAR) & np.asarray(members.is_null())] = Splicing.UNKNOWN
+            states, genes = np.maximum(states, own), pc.coalesce(genes, named)
+        genes = pc.coalesce(genes, without_repeats(self.first_of(columns.predicted_genes)))
+        return {
+            "splice_region": in_region,
+            "splicing": states,
+            "splicing_genes": pd.array(genes, dtype="str"),
+        }
+
+    def listed(self, lists: ListColumns, entries: Ints) -> Listed:
+        """What dbNSFP's lists say in these entries."""
+
+        def first_of(headers: Headers) -> pa.Array:
+            return self.first_of(headers).take(entries)
+
+        transcripts, nothing = first_of(lists.transcripts), first_of(())
+        marks = {header: first_of((header,)) for header in lists.marks}
+        genes = pc.coalesce(first_of(lists.genes), self.genes.take(entries))
+        return Listed(transcripts, listed_marks(marks, transcripts), nothing, genes, nothing)
+
+    def _mark_cells(self, header: str) -> pa.Array:
+        """Some tables name the gene's MANE transcript in every row, which marks only that transcript's."""
+        marks = self.column(header)
+        if not (self.columns.transcripts and holds_any(marks, "0123456789")):
+            return marks
+        (kind, number), (own_kind, own_number) = (
+            pc.extract_regex(ids, r"^(?P<kind>NM_|ENST)(?P<number>\d+)").flatten()
+            for ids in (marks, self.first_of(self.columns.transcripts))
+        )
+        is_another = pc.and_(pc.equal(kind, own_kind), pc.not_equal(number, own_number))
+        return pc.if_else(is_another.fill_null(False), None, marks)
+
+    def _transcripts_in_lines(self) -> Lists | None:
+        """A line lists transcripts where its effects are as many as its transcripts' names or marks."""
+        columns = self.columns
+        if columns.is_dbnsfp:
+            leaders = map(self.cells, (*columns.transcripts, *columns.positions, *columns.marks))
+            return Lists.of(pc.coalesce(*leaders, pa.repeat(".", self.count)), DBNSFP_SEPARATORS)
+        witnesses = [self.cells(header) for header in columns.transcripts or columns.marks]
+        witnesses = [cells for cells in witnesses if holds_any(cells, VEP_SEPARATORS)]
+        telling = (*columns.consequences, *columns.changes)
+        if not witnesses or not telling:
+            return None
+        lengths = Lists.of(self.cells(telling[0]), VEP_SEPARATORS).lengths
+        agree = np.any([Lists.of(cells, VEP_SEPARATORS).lengths == lengths for cells in witnesses], axis=0)
+        lengths = np.where(agree, np.maximum(lengths, 1), 1)
+        return Lists(pa.nulls(lengths.sum()), np.repeat(np.arange(len(lengths)), lengths), lengths)
+
+    def _most_doubtful(self, headers: Sequence[str], judge: Callable[[pa.Array], Ints]) -> pa.Array:
+        """Of several columns' accounts of an entry, one that is not missense, if there is one."""
+        chosen = self.column(headers[0]) if headers else self._nulls
+        for cells in map(self.column, headers[1:]):
+            so_far = judge(chosen)
+            chosen = pc.coalesce(pc.if_else(agreed(so_far, judge(cells)) != so_far, cells, chosen), cells)
+        return chosen

@@ -1,0 +1,114 @@
+"""Reads predictions of splicing: SpliceAI's, Pangolin's and dbscSNV's. `decide` says what follows."""
+
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vepcal_assets.files.cells import NUMBER
+from vepcal_assets.stats.inputs import Ints
+
+# SpliceAI's two limits are those of Walker et al. 2023. Pangolin's scores are read on the same scale.
+SPLICEAI_CLEAR, SPLICEAI_PREDICTED, DBSCSNV_PREDICTED = 0.1, 0.2, 0.6
+IN_A_REGION = r"splice.?(region|donor|acceptor|site)"  # in a consequence
+# SpliceAI's gene and four scores, or Pangolin's gene and two, as each packs them in one cell.
+PACKED_PREDICTION = r"\w[|&]([01]\.\d+[|&]){4}-?\d+[|&]-?\d+[|&]|\w[|&]-?\d+:[01]\.\d+[|&]-?\d+:-?[01]\.\d"
+
+_DELTA_SCORE = re.compile(
+    r"spliceai|pangolin|^splic(e|ing)(score|pred|prediction|effect|impact)?$|"
+    r"^(max(imum)?(ds|delta(score)?)|ds(ag|al|dg|dl|max)|(ds)?(donor|acceptor)(gain|loss)(score)?)$"
+)
+_NOT_A_SCORE = re.compile(
+    r"dp(ag|al|dg|dl|max)?$|pos|dist|symbol|gene|allele|version|(ref|alt)$|rank|consequence|type|event|warning"
+)
+_DBSCSNV = re.compile(
+    r"^(dbscsnv\d*)?(ada|rf)score$|^dbscsnv\d*(ada|rf|score|max)?$|^(splicing)?consensus(ada|rf)score$"
+)
+_NOTHING_PREDICTED = re.compile(
+    r"fail|false|no|none|no.(effect|impact|change|data)|not.(scored|found)|[.,;&|]*", re.I
+)
+
+
+class Splicing(IntEnum):
+    """What a prediction says, from least to most doubt."""
+
+    UNKNOWN = 0
+    CLEAR = 1
+    NOT_RULED_OUT = 2
+    UNREADABLE = 3
+    PREDICTED = 4
+
+
+class Prediction(NamedTuple):
+    score: float | None  # the highest; NaN where the cell has none, and None where it cannot be read
+    genes: str | None = None  # those that it names, joined by ";"
+
+
+def is_prediction(name: str) -> bool:
+    """Whether a header, as `field_name` gives it, is that of a score for splicing."""
+    return bool(_DBSCSNV.search(name) or (_DELTA_SCORE.search(name) and not _NOT_A_SCORE.search(name)))
+
+
+def read_predictions(name: str, cells: pa.Array) -> tuple[Ints, pa.Array]:
+    """Each cell's `Splicing`, and the genes that it names. `name` is the header, as `field_name` gives it."""
+    coded = pc.dictionary_encode(cells.fill_null(""))
+    predictions = [prediction_in(cell) for cell in coded.dictionary.to_pylist()]
+    states = np.array([_state(score, bool(_DBSCSNV.search(name))) for score, _ in predictions], np.int64)
+    genes = pa.array([genes for _, genes in predictions], pa.string())
+    return states.take(np.asarray(coded.indices, np.int64)), genes.take(coded.indices)
+
+
+def _state(score: float | None, of_dbscsnv: bool) -> Splicing:
+    if score is None or score > 1:
+        return Splicing.UNREADABLE
+    if np.isnan(score):
+        return Splicing.UNKNOWN
+    score = round(score, 6)  # as a float32, 0.1 is 0.10000000149
+    if score >= (DBSCSNV_PREDICTED if of_dbscsnv else SPLICEAI_PREDICTED):
+        return Splicing.PREDICTED
+    return Splicing.CLEAR if of_dbscsnv or score <= SPLICEAI_CLEAR else Splicing.NOT_RULED_OUT
+
+
+def with_decimal_points(cells: pa.Array, *, decimal_comma: bool) -> pa.Array:
+    """For cells that a person may have typed. Where 0,1 could be a list too, it is left unreadable."""
+    if not decimal_comma:
+        cells = pc.if_else(pc.equal(cells, "0,1"), "?", cells)
+    return pc.replace_substring_regex(cells, r"^([^.,]*\d),(\d[^.,]*)$", r"\1.\2")
+
+
+def prediction_in(cell: str) -> Prediction:
+    """Reads a number, a list, or a tool's own form.
+
+    >>> prediction_in("T|ABC1|0.00|0.01|0.31|0.00|-1|1|20|-7")
+    Prediction(score=0.31, genes='ABC1')
+    >>> prediction_in("ENSG1|3:0.02|-40:-0.8|Warnings:")
+    Prediction(score=0.8, genes=None)
+    >>> [prediction_in(cell).score for cell in (".&0.1&0.7", "donor loss (0.85)", "85%", "high")]
+    [0.7, 0.85, 0.85, None]
+    """
+    if _NOTHING_PREDICTED.fullmatch(cell):
+        return Prediction(np.nan)
+    if cell.upper() == "PASS":  # VEP's plugin, told a cutoff
+        return Prediction(1.0)
+    cell = re.sub(r"(\d+(?:\.\d+)?) ?%", lambda percent: str(float(percent[1]) / 100), cell)
+    if packed := re.findall(r"([A-Za-z][\w.-]*|\.)((?:[|&](?:-?[\d.]+)){8})", cell):
+        genes = [gene for gene, _ in packed if gene != "."]
+        scores = [score for _, numbers in packed for score in re.split("[|&]", numbers)[1:5]]
+    elif scores := re.findall(r"DS_[A-Z]+[=:]([^;|&,]*)", cell, re.I) or re.findall(r"\d:(-?[\d.]+)", cell):
+        genes = re.findall(r"SYMBOL=([\w.-]+)", cell)
+    else:
+        genes, scores = [], re.split(r"\s*[;|&,]\s*", cell)
+        scores = [_number_among_words(score) for score in scores]
+    scores = [score for score in scores if score.lower() not in ("", ".", "na", "nan")]
+    if not all(re.match(NUMBER, score) for score in scores):
+        return Prediction(None)
+    return Prediction(max((abs(float(score)) for score in scores), default=np.nan), ";".join(genes) or None)
+
+
+def _number_among_words(text: str) -> str:
+    """The one decimal in "donor loss (0.85)" or "<0.01". A score that is over some number is unreadable."""
+    numbers = re.findall(r"\d*\.\d+(?:[eE]-?\d+)?", text)
+    return str(numbers[0]) if len(numbers) == 1 and not re.search("[>≥]", text) else text

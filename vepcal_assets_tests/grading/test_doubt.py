@@ -1,0 +1,185 @@
+"""What is not understood, or shows only later in a file, gives no points."""
+
+import random
+
+import pytest
+
+from vepcal_assets.config import limits
+from vepcal_assets.errors import SettingsError
+from vepcal_assets.files import streams
+from vepcal_assets.grading import grade_file
+from vepcal_assets.grading.formats import vcf
+from vepcal_assets_tests.grading.made import column, csq, info, made, values
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Files of a few hundred rows then have many blocks."""
+    whole = streams.line_blocks
+    monkeypatch.setattr(streams, "line_blocks", lambda path: whole(path, size=2000))
+    monkeypatch.setattr(vcf, "_BLOCK_BYTES", 4000)
+    monkeypatch.setattr(limits, "MAX_ROW_BYTES", 4000)
+
+
+def table(header, rows):
+    return "\n".join([header, *rows, ""]).replace(" ", "\t")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "points"),
+    [
+        ("consequence", "missense&stopp", ""),
+        ("consequence", "SO:0001583|missense_variant,SO:0001627|intron_variant", "4"),
+        ("consequence HGVSp", "missense p.?", ""),
+        ("consequence HGVSp", "missense c.5A>G", "4"),
+        ("consequence HGVSp", "Faux-sens p.Arg2Gln", ""),
+        ("consequence Effect", "missense stop_gained", ""),
+        ("consequence MANE Effect", "missense yes stop_gained", ""),
+        ("consequence MANE all_effects", "missense yes A,missense_variant,T1;A,stop_gained,T2", "4"),
+        ("consequence CANONICAL", "missense_variant,synonymous_variant YES", ""),
+        ("ExonicFunc.refGene Otherinfo", "nonsynonymous_SNV CSQ=T|stop_gained|HIGH|YES", ""),
+        ("Otherinfo", "DP=3;EFFECT=stop_gained", ""),
+        ("Otherinfo", "DP=3;ANN=T|missense_variant|MODERATE|ABC1", "4"),
+        ("Alteration", "M1L", ""),
+        ("Chr Ref Alt", "26 C T", ""),
+        ("Chr Ref Alt", "1 C .", ""),
+        ("Chr Ref Alt", "1 CA TG", ""),
+        ("Chr Ref Alt", "1 CA CG", "4"),
+        ("Location Allele", "1:5-6 TG", ""),
+        ("HGVSc", "c.5_6delinsTG", ""),
+        ("Variant_Type", "DNP", ""),
+    ],
+)
+def test_cells_that_bear_on_the_grade(graded, header, cells, points):
+    text, _ = graded(table(f"{header} REVEL", [f"{cells} 0.951"]), "in.tsv")
+    assert column(text, "revel_points", "\t") == [points]
+
+
+@pytest.mark.parametrize(
+    "late", ["EFFECT=stop_gained", "SpliceAI=T|A|0.00|0.00|0.00|0.90|1|2|3|4", "ds_max=0.9"]
+)
+@pytest.mark.parametrize("annotation", ["", ";CSQ=T|missense_variant"])
+def test_a_key_first_used_late_in_a_vcf(graded, small_blocks, late, annotation):
+    plain = ("C", "T", f"REVEL=0.011{annotation}")
+    declared = info("REVEL", "A") + csq("Allele|Consequence") * bool(annotation)
+    records = [*[plain] * 500, ("C", "T", f"{plain[2]};{late}")]
+    forwards, summary = graded(made(declared, *records), "in.vcf")
+    assert values(forwards)[-1] is None
+    assert values(forwards) == values(graded(made(declared, *records[::-1]), "in.vcf")[0])[::-1]
+    assert summary.total == len(records)
+
+
+@pytest.mark.parametrize(
+    ("header", "early", "late", "points"),
+    [
+        ("Type REVEL", ". 0.951", "stop_gained 0.951", ("", "")),
+        ("custom REVEL", ". 0.011", "T|A|0.00|0.00|0.00|0.90|1|2|3|4 0.011", ("-4", "")),
+        ("id REVEL", "a 0,1", "b 0.2,0.3", None),
+    ],
+)
+def test_a_late_row_changes_how_the_first_are_read(graded, small_blocks, header, early, late, points):
+    text = table(header, [*[early] * 2000, late])
+    found = column(graded(text, "in.tsv")[0], "revel_points", "\t")
+    assert (found[0], found[-1]) == (points or ("4", "0"))
+
+
+def test_a_late_third_decimal_shows_that_a_column_is_not_rounded(graded, small_blocks):
+    rows = [f"a {number % 40 / 100 + 0.05:.2f}" for number in range(2000)]
+    assert column(graded(table("id REVEL", rows), "in.tsv")[0], "revel_points", "\t")[0] == "-2"
+    assert column(graded(table("id REVEL", [*rows, "a 0.123"]), "in.tsv")[0], "revel_points", "\t")[0] == "-3"
+
+
+def test_whole_numbers_of_cadd_earn_what_both_their_ends_would(graded):
+    text, summary = graded(
+        table("consequence CADD_phred", [f"missense {n}" for n in range(16, 31)]), "in.tsv"
+    )
+    assert " ".join(column(text, "cadd_points", "\t")) == "-2 -1 -1 -1 -1 -1 -1 0 0 0 1 1 1 2 2"
+    assert "rounded to steps of 1" in str(summary)
+
+
+def test_many_zeros_stand_for_absent_scores_and_a_lone_one_does_not(graded):
+    scores = [f"missense 0.{n}01 0.002" for n in range(1, 9)]
+    lone = table("consequence REVEL SIFT", ["missense 0 0.501", *scores])
+    assert column(graded(lone, "in.tsv")[0], "revel_points", "\t")[0] == "-4"
+    text, _ = graded(lone + table("intron 0 .", ["intron 0 .", "missense 0.501 0"]), "in.tsv")
+    assert (column(text, "revel_points", "\t")[0], column(text, "sift_points", "\t")[-1]) == ("", "")
+
+
+def test_zeros_on_other_variants_count_in_a_vcf_too(graded):
+    records = [("C", "T", f"REVEL=0;CSQ=T|{term}_variant") for term in ("missense", "intron", "intron")]
+    assert (
+        values(graded(made(csq("Allele|Consequence") + info("REVEL", "A"), *records), "in.vcf")[0])[0] is None
+    )
+
+
+@pytest.mark.parametrize("predictors", [[], ["sift"], ["revel"]])
+def test_a_column_that_is_turned_round_is_outvoted(graded, predictors):
+    draw = random.Random(0)
+    risks = [draw.random() for _ in range(200)]
+    rows = [" ".join(f"{(risk + draw.random()) / 2:.4f}" for _ in range(4)) for risk in risks]
+    _, summary = graded(table("REVEL AlphaMissense VARITY_R SIFT", rows), "in.tsv", predictors=predictors)
+    counts = {name: found.counts.total() for name, found in summary.predictors.items()}
+    assert counts == {name: 0 if name == "sift" else 200 for name in counts}
+
+
+def test_real_columns_are_not_doubted(real_data, tmp_path):
+    for name in (
+        "tables/clinvar2019_13_predictors.csv.gz",
+        "annotated/vep_tab.txt",
+        "annotated/vep116_dbnsfp5.vcf",
+    ):
+        summary = grade_file(real_data / name, tmp_path / f"out{(real_data / name).suffix}")
+        assert not [why for found in summary.predictors.values() for why in found.reasons if "column" in why]
+
+
+@pytest.mark.parametrize(
+    ("key", "description", "name"),
+    [
+        ("phylop", "across the 241 placental mammals in the Zoonomia project", "phylop"),
+        ("PolyPhen", "HumDiv", "polyphen2_hvar"),
+    ],
+)
+def test_a_column_that_the_header_rules_out_is_never_suggested(graded, key, description, name):
+    text = made(info("REVEL", "A") + info(key, "A", description), ("C", "T", f"REVEL=0.5;{key}=0.5"))
+    summary = str(graded(text, "in.vcf")[1])
+    assert f"{key!r} was not graded" in summary
+    assert f"--column {name}" not in summary
+    with pytest.raises(SettingsError, match="the file describes it"):
+        graded(text, "in.vcf", columns={name: key})
+
+
+@pytest.mark.parametrize(
+    ("version", "is_noted"), [("CADD GRCh38-v1.7", True), ("CADD v1.6, from dbNSFP v4.3", False)]
+)
+def test_another_version_of_a_tool_is_named(graded, version, is_noted):
+    _, summary = graded(made(info("CADD_phred", "A", version), ("C", "T", "CADD_phred=30")), "in.vcf")
+    assert ("names version 1.7 of cadd" in str(summary)) == is_noted == ("names version" in str(summary))
+
+
+def test_exomisers_rescaled_scores_are_not_read(graded):
+    _, summary = graded(
+        table("id ALL_PATH", ["a REVEL=0.103,SIFT=1.0,CADD=0.99,ALPHA_MISSENSE=0.995"]), "in.tsv"
+    )
+    assert {name: [*found.counts] for name, found in summary.predictors.items()} == {
+        "alphamissense": [4],
+        "revel": [-2],
+    }
+
+
+def test_half_of_a_compound_effect_is_never_assumed_to_be_missense(graded):
+    layout = "Format: Consequence|gene|transcript|biotype|strand|amino_acid_change|dna_change"
+    text = made(info("BCSQ", description=layout) + info("REVEL", "A"), ("C", "T", "REVEL=0.95;BCSQ=@1"))
+    assert values(graded(text, "in.vcf", assume_missense=True)[0], "revel_note") == [
+        "part_of_a_compound_change"
+    ]
+
+
+def test_a_record_without_an_alternate_allele_gains_nothing(graded):
+    text = made(info("REVEL", "A"), ("C", ".", "DP=3"), ("C", ".", "."))
+    assert graded(text, "in.vcf")[0].splitlines()[-2:] == text.splitlines()[-2:]
+
+
+def test_empty_fields_past_the_declared_ones_must_be_in_every_entry(graded, small_blocks):
+    padded, plain = (("C", "T", f"CSQ=T|missense_variant|0.951{end}") for end in ("|", ""))
+    assert values(graded(made(csq(), *[padded] * 300), "in.vcf")[0]) == ["4"] * 300
+    assert values(graded(made(csq(), *[padded] * 300, plain), "in.vcf")[0]) == [None] * 300 + ["4"]
