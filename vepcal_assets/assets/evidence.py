@@ -24,8 +24,7 @@ from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.rows import Counts, Ratio
 from vepcal_assets.assets.step import Inputs, Step
 from vepcal_assets.assets.variants import VARIANTS, cohort_of
-from vepcal_assets.checks.check import Kind, counted, warns
-from vepcal_assets.checks.evidence import lab_bands_hold, published_bands_hold
+from vepcal_assets.checks.check import counted
 from vepcal_assets.cohort.genes import gene_codes
 from vepcal_assets.config.predictors import TO_READ_SCORES, Predictor
 from vepcal_assets.config.settings import Settings
@@ -107,10 +106,6 @@ class Result(Analysis):
             | dict.fromkeys(("published", "lab"), columns(BandAndEdge)),
             reads=SETTINGS,
             fields=FIELDS,
-            checks=[
-                *([warns(Kind.THRESHOLDS, published_bands_hold)] if predictor.published else []),
-                *([warns(Kind.THRESHOLDS, lab_bands_hold)] if predictor.thresholds else []),
-            ],
         )
 
 

@@ -11,13 +11,14 @@ from pydantic import StringConstraints
 from vepcal_assets.assets.bands import Band
 from vepcal_assets.assets.lab import lab_points, lab_thresholds
 from vepcal_assets.assets.rows import Counts
+from vepcal_assets.checks.standing import INDEPENDENT
 from vepcal_assets.config.predictors import Predictor
+from vepcal_assets.stats.bands import Verdict
 from vepcal_assets.stats.inputs import CLINGEN_PRIOR
 from vepcal_assets.stats.validation import Findings, Grades, Sample, graded
 from vepcal_assets.storage.models import Model, Number, about, unless_none
 from vepcal_assets.storage.store import Json
 
-INDEPENDENT = "independent: "  # before the name of a truth set
 Scheme = (
     Literal["held-out genes", "held-out variants", "since earlier release", "since previous release"]
     | Annotated[str, StringConstraints(pattern=f"^{INDEPENDENT}")]
@@ -54,6 +55,15 @@ class Trial(Counts, Named):
     shares: dict[str, Shares] = about("Of all, pathogenic and benign variants")
     pooled: list[Band] | None = unless_none("Where `bands` are within genes, the same with genes ignored")
     by_gene: list[BandInGene] | None = unless_none("On a truth set, the best-covered genes one by one")
+
+
+class BandStanding(Model):
+    thresholds: Whose = about("Whose band it is")
+    points: int = about("ACMG evidence points: positive for PP3, negative for BP4")
+    standing: Verdict = about("Contradicted if any test says so, else holds if any does, else inconclusive")
+    tested_on: str = about("The largest test that gives this verdict")
+    variants: int = about("That test's variants in the band")
+    because: str = about("The grounds, with every test that contradicts the band")
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ import pandas as pd
 from vepcal_assets.assets import gene_thresholds
 from vepcal_assets.assets.evidence import evidence_of
 from vepcal_assets.assets.step import Inputs
-from vepcal_assets.assets.trials import INDEPENDENT, Candidate, given, trial
+from vepcal_assets.assets.trials import Candidate, given, trial
 from vepcal_assets.assets.truth import TruthSet, truth_key
 from vepcal_assets.checks.check import listed
+from vepcal_assets.checks.standing import INDEPENDENT
 from vepcal_assets.cohort.genes import gene_codes
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.stats.gene_calibration import GeneThresholds

@@ -15,8 +15,8 @@ from vepcal_assets.assets.past import Past, previous_release
 from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.step import Inputs, Step
 from vepcal_assets.assets.trials import (
-    INDEPENDENT,
     BandInGene,
+    BandStanding,
     Candidate,
     Named,
     Scheme,
@@ -30,7 +30,8 @@ from vepcal_assets.assets.truth import truth_key
 from vepcal_assets.assets.truth_trials import truth_trials
 from vepcal_assets.assets.variants import VARIANTS, cohort_of
 from vepcal_assets.checks.check import Kind, warns
-from vepcal_assets.checks.evidence import bands_hold_on_unseen_variants
+from vepcal_assets.checks.evidence import bands_hold_on_unseen_variants, lab_bands_hold, published_bands_hold
+from vepcal_assets.checks.standing import CONTRADICTED, INDEPENDENT, standings
 from vepcal_assets.cohort.genes import all_symbols, gene_codes, in_genes
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings
@@ -50,7 +51,7 @@ from vepcal_assets.stats.validation import (
 from vepcal_assets.storage.models import about, columns
 from vepcal_assets.storage.releases import Release
 from vepcal_assets.storage.staging import Output, read_parquet
-from vepcal_assets.storage.store import Json
+from vepcal_assets.storage.store import Json, strict_json
 
 
 class SharesRow(Shares, Named):
@@ -71,6 +72,7 @@ class GeneRow(BandInGene, Named):
 
 class Result(Analysis):
     validation: list[Trial] = []
+    standings: list[BandStanding] = about("Each band's one verdict, over all its tests", default=[])
 
     @staticmethod
     def step(predictor: Predictor, settings: Settings) -> Step:
@@ -82,6 +84,7 @@ class Result(Analysis):
             build=_build,
             result=Result,
             tables={
+                "standings": columns(BandStanding),
                 "bands": columns(BandRow),
                 "shares": columns(SharesRow),
                 "pooled": columns(PooledRow),
@@ -89,8 +92,12 @@ class Result(Analysis):
             },
             reads=[*SETTINGS, "holdout.earlier", "truth"],
             fields=FIELDS,
-            after=["evidence", "gene_thresholds"] if settings.truth else ["evidence"],
-            checks=[warns(Kind.THRESHOLDS, bands_hold_on_unseen_variants)],
+            after=["evidence", "gene_thresholds"],
+            checks=[
+                warns(Kind.THRESHOLDS, bands_hold_on_unseen_variants),
+                *([warns(Kind.THRESHOLDS, published_bands_hold)] if predictor.published else []),
+                *([warns(Kind.THRESHOLDS, lab_bands_hold)] if predictor.thresholds else []),
+            ],
             subjects={
                 "not_assessed": lambda outputs: (
                     outputs[f"{predictor.name}/validation"].result(Result).validation[0].not_assessed
@@ -118,7 +125,8 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
         _name(one) | {"variants": group, **row} for one in trials for group, row in one["shares"].items()
     )
     simulated = manifest_of(inputs).simulated
-    tables = {"bands": bands.drop(columns="driven_by"), "shares": shares}
+    overall = _standings(predictor, inputs, trials)
+    tables = {"standings": overall, "bands": bands.drop(columns="driven_by"), "shares": shares}
     of_cohort = bands[~bands["scheme"].str.startswith(INDEPENDENT)]
     figures = {"validation": validated_bands(of_cohort, predictor.title, simulated=simulated)}
     if inputs.settings.truth:
@@ -134,13 +142,27 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
             )
     own = trials[0]["shares"]["all"]
     return Output(
-        Result.of(validation=trials),
+        Result.of(validation=trials, standings=overall),
         tables,
-        {"contradicted bands": (bands["verdict"] == "contradicted").sum()}
+        {"contradicted bands": (overall["standing"] == CONTRADICTED).sum()}
         | {f"held out, {name} evidence": own[name] for name in ("right", "wrong")},
         figures,
-        {"bands": bands_preview(bands, predictor.damaging, "scheme", "thresholds")},
+        {"bands": _preview(bands, predictor)},
     )
+
+
+def _standings(predictor: Predictor, inputs: Inputs, trials: list[Json]) -> pd.DataFrame:
+    found: Json = {"validation": strict_json(trials)}
+    for kind in ("evidence", "gene_thresholds"):
+        found |= inputs[f"{predictor.name}/{kind}"].stored_result or {}
+    return pd.DataFrame(standings(found), columns=list(BandStanding.model_fields))
+
+
+def _preview(bands: pd.DataFrame, predictor: Predictor) -> pd.DataFrame:
+    """Thresholds that were fitted for a test are named so, lest they be copied as the release's."""
+    refitted = (bands["thresholds"] == "this release") & ~bands["scheme"].str.startswith(INDEPENDENT)
+    named = bands.assign(thresholds=bands["thresholds"].mask(refitted, "refitted for this test only"))
+    return bands_preview(named, predictor.damaging, "scheme", "thresholds")
 
 
 def _name(trial: Json) -> Json:

@@ -4,119 +4,67 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from vepcal_assets.checks.check import Verdict
-from vepcal_assets.config.predictors import Predictor
+from vepcal_assets.checks.check import Verdict, counted
+from vepcal_assets.checks.standing import CONTRADICTED, HOLDS, THRESHOLDS
 from vepcal_assets.stats.intervals import Z_95
-from vepcal_assets.stats.points import EVIDENCE
-from vepcal_assets.stats.rounding import ratio_text
-
-MOST_WITH_FIGURES = 4  # bands in one summary; more are only named
-_WHOLE_COHORT = ("held-out genes", "held-out variants")
-_SCHEMES = {
-    **{scheme: scheme for scheme in _WHOLE_COHORT},
-    "since earlier release": "the variants labelled since the earlier release",
-    "since previous release": "the variants labelled since the previous release",
-}
-_WHOSE = {
-    "this release": "vepcal's",
-    "this release, by gene": "vepcal's gene",
-    "previous release": "that release's",
-    "published": "the published",
-    "lab": "the lab's",
-    "lab, by gene": "the lab's",
-}
 
 
-def published_bands_hold(published: pd.DataFrame, predictor: Predictor) -> Verdict:
-    """No published level's likelihood ratio is shown to fall short, in its band or at its threshold.
+def published_bands_hold(standings: pd.DataFrame) -> Verdict:
+    """No test contradicts a band of the published thresholds.
 
-    On these variants the level is worth fewer points than it is given. Review it before you apply it.
+    A contradicted level is worth fewer points on those variants than it is given. Review it before you apply
+    it, and see whether this release's own thresholds stand better.
     """
-    return _given_bands_hold(published, predictor.published[0].source)
+    return _bands_hold(standings, "published")
 
 
-def lab_bands_hold(lab: pd.DataFrame) -> Verdict:
-    """No level of the lab's own table is shown to fall short, in its band or at its threshold.
+def lab_bands_hold(standings: pd.DataFrame) -> Verdict:
+    """No test contradicts a band of the lab's own table.
 
-    On these variants the level is worth fewer points than your table gives it. Compare it with this
-    release's threshold.
+    A contradicted level is worth fewer points on those variants than your table gives it. Compare it with
+    this release's threshold.
     """
-    return _given_bands_hold(lab, "the lab's table")
+    return _bands_hold(standings, "lab", "lab, by gene")
 
 
-def _given_bands_hold(bands: pd.DataFrame, source: str) -> Verdict:
-    if bands["likelihood_ratio"].isna().all():
-        return Verdict.not_assessed("no band has eligible variants to compare", "at most 0")
-    short = bands[(bands[["verdict", "edge_verdict"]] == "contradicted").any(axis=1)]
-    if short.empty:
-        return Verdict.of_rows(short, f"The data contradict no band of {source}; {_tally(bands)}.")
-    named = _shortfalls(short, figures=len(short) <= MOST_WITH_FIGURES)
-    return Verdict.of_rows(_for_reading(short), f"The data contradict {source}: {named}.")
+def bands_hold_on_unseen_variants(standings: pd.DataFrame, not_assessed: str) -> Verdict:
+    """No band of a release is contradicted on variants that did not set its threshold.
 
-
-def bands_hold_on_unseen_variants(bands: pd.DataFrame, not_assessed: str) -> Verdict:
-    """No band is contradicted on variants that did not set its threshold.
-
-    A contradicted level may be worth less on your patients' variants than it is given, so review it before
-    you apply it. With too little data, the thresholds are not validated: add variants, or use published ones.
+    A contradicted or untested level may be worth less on your patients' variants than it is given. Review it
+    before you apply it. The report's conclusion says which thresholds stand best.
     """
-    # The evidence asset's checks judge these on the same variants.
-    repeats = bands["scheme"].isin(_WHOLE_COHORT)
-    bands = bands[~(repeats & bands["thresholds"].isin(["published", "lab"]))]
-    short = bands[bands["verdict"] == "contradicted"]
-    if len(short):
-        sentences = [
-            f"{_tested_on(str(scheme), capital=True)} contradict {_WHOSE[str(whose)]} thresholds: "
-            f"{_shortfalls(rows, figures=len(short) <= MOST_WITH_FIGURES)}."
-            for (scheme, whose), rows in short.groupby(["scheme", "thresholds"], sort=False)
-        ]
-        return Verdict.of_rows(_for_reading(short), " ".join(sentences))
-    if not_assessed:
+    verdict = _bands_hold(standings, "this release", "this release, by gene", "previous release")
+    if not_assessed and verdict.offending.empty:
         summary = f"The thresholds are not validated. {not_assessed}"
         return Verdict(False, summary, "not assessed", "at most 0")
-    undecided = [
-        f" There is too little data in {_tested_on(str(scheme))} to decide any."
-        for scheme, verdicts in bands.groupby("scheme", sort=False)["verdict"]
-        if (verdicts == "inconclusive").all()
+    return verdict
+
+
+def _bands_hold(standings: pd.DataFrame, *whose: str) -> Verdict:
+    bands = standings[standings["thresholds"].isin(whose)]
+    if not bands["variants"].any():
+        return Verdict.not_assessed("no band has variants to test it on", "at most 0")
+    short = bands[bands["standing"] == CONTRADICTED]
+    summary = " ".join(_tally(str(name), rows) for name, rows in bands.groupby("thresholds", sort=False))
+    return Verdict.of_rows(short, summary)
+
+
+def _tally(whose: str, bands: pd.DataFrame) -> str:
+    start = f"Of {counted(len(bands), 'band')} of {THRESHOLDS[whose]}"
+    short = bands[bands["standing"] == CONTRADICTED]
+    if short.empty:
+        holding = (bands["standing"] == HOLDS).sum()
+        return (
+            f"{start}, none is contradicted, and {holding} {'is' if holding == 1 else 'are'} shown to hold."
+        )
+    by_test = [
+        f"on {test}, "
+        + ", ".join(
+            f"{row['points']:+} ({counted(row['variants'], 'variant')})" for _, row in rows.iterrows()
+        )
+        for test, rows in short.groupby("tested_on", sort=False)
     ]
-    return Verdict.of_rows(short, f"Unseen variants contradict no band; {_tally(bands)}.{''.join(undecided)}")
-
-
-def _tested_on(scheme: str, *, capital: bool = False) -> str:
-    phrase = _SCHEMES.get(scheme) or f"the labels of [truth.{scheme.removeprefix('independent: ')}]"
-    return phrase[0].upper() + phrase[1:] if capital else phrase
-
-
-def _tally(bands: pd.DataFrame) -> str:
-    holding = int((bands["verdict"] == "holds").sum())
-    return f"of {len(bands)}, {holding} shown to hold and {len(bands) - holding} inconclusive"
-
-
-def _shortfalls(bands: pd.DataFrame, *, figures: bool) -> str:
-    """Names each contradicted level, with or without the figures that contradict it."""
-    named = []
-    for band in bands.to_dict("records"):
-        name, ratio = f"{EVIDENCE[band['points']]} ({band['points']:+})", band["likelihood_ratio"]
-        if isinstance(band.get("gene"), str):
-            name += f" in {band['gene']!r}"
-        if isinstance(band.get("driven_by"), str):
-            name += f" (driven by {band['driven_by']})"
-        if band["verdict"] != "contradicted":
-            name, ratio = f"{name} at its threshold", band["edge_ratio"]
-        found = ratio_text(ratio)
-        needed = f"{'at least' if band['points'] > 0 else 'at most'} {ratio_text(band['required_ratio'])}"
-        named.append(f"{name}, whose ratio is {found} and must be {needed}" if figures else name)
-    return ("; " if figures else ", ").join(named)
-
-
-def _for_reading(bands: pd.DataFrame) -> pd.DataFrame:
-    """The columns that name a band, then its verdicts, then their grounds."""
-    first = [
-        name
-        for name in ("scheme", "thresholds", "gene", "points", "verdict", "edge_verdict")
-        if name in bands
-    ]
-    return bands[[*first, *bands.columns.drop(first)]]
+    return f"{start}, {len(short)} {'is' if len(short) == 1 else 'are'} contradicted: {'; '.join(by_test)}."
 
 
 def damaging_scores_are_pathogenic(performance: pd.DataFrame, directions: Mapping[str, str]) -> Verdict:

@@ -5,37 +5,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from vepcal_assets.checks.standing import CONTRADICTED, read_standings
 from vepcal_assets.config.settings import load_settings, settings_path
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.stats.points import EVIDENCE
 from vepcal_assets.storage.releases import find_release, latest_pointer
-from vepcal_assets.storage.store import Store
+from vepcal_assets.storage.store import Json, Store
 from vepcal_assets.thresholds.rules import Cuts
-
-
-# The few fields of result.json that judge published thresholds. Its whole model is slow to import.
-class _Band(BaseModel):
-    points: int
-    threshold: float
-    verdict: str
-    edge_verdict: str | None = None
-
-
-class _Published(BaseModel):
-    bands: list[_Band]
-
-
-class _Evidence(BaseModel):
-    published: _Published | None
-
-
-class _Description(BaseModel):
-    key: str
-
-
-class _Predictor(BaseModel):
-    predictor: _Description
-    evidence: _Evidence
 
 
 class _Provenance(BaseModel):
@@ -44,8 +20,10 @@ class _Provenance(BaseModel):
 
 
 class _Result(BaseModel):
+    """The whole model of result.json is slow to import."""
+
     release: _Provenance
-    predictors: dict[str, _Predictor]
+    predictors: Json
 
 
 def doubts(config: Path | None, published: Mapping[str, Cuts]) -> dict[str, str]:
@@ -65,18 +43,21 @@ def doubts(config: Path | None, published: Mapping[str, Cuts]) -> dict[str, str]
             published, f"The thresholds were not compared with your current release. {fault}"
         )
     notes = {}
-    for found in () if result.release.simulated else result.predictors.values():
-        key, judged = found.predictor.key, found.evidence.published
+    for name, found in () if result.release.simulated else result.predictors.items():
+        key = found["predictor"]["key"]
+        judged = (found["evidence"]["published"] or {}).get("thresholds", {})
         contradicted = [
-            EVIDENCE[band.points]
-            for band in (judged.bands if judged else ())
-            if "contradicted" in (band.verdict, band.edge_verdict)
-            and published.get(key, {}).get(band.points) == band.threshold
+            band
+            for points, band in read_standings(dict(result), name, "published").items()
+            if band.standing == CONTRADICTED and published.get(key, {}).get(points) == judged[f"{points:+}"]
         ]
         if contradicted:
+            levels = "; ".join(
+                f"{EVIDENCE[band.points]}, on {band.tested_on} ({band.variants:,} in the band)"
+                for band in contradicted
+            )
             notes[key] = (
-                f"Your current release, {result.release.id}, contradicts {key}'s published "
-                f"{' and '.join(contradicted)}: its variants show less evidence. See its report, or "
-                "use --thresholds latest."
+                f"Your current release, {result.release.id}, contradicts {key}'s published {levels}. "
+                "Its report says which thresholds stand best."
             )
     return notes

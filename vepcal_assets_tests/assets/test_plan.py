@@ -15,6 +15,7 @@ BINS = "coverage_is_high both_classes_scored! fractions_in_range! intervals_cont
 STUDIED = "fractions_never_fall intervals_are_separated end_to_end_ratio_is_large"
 SHAPE = "sample_sizes_match! pathogenic_mean_is_more_damaging"
 # A check with an exclamation mark blocks the release.
+VALIDATED = "bands_hold_on_unseen_variants published_bands_hold"
 CHECKS = {
     "clinvar_raw": "clinvar_is_recent download_is_known_whole",
     "earlier_release": "earlier_release_is_whole",
@@ -29,9 +30,8 @@ CHECKS = {
     "pathogenic_skew_is_negative",
     "revel/shape": SHAPE,
     "sift/shape": SHAPE,
-    **{f"{name}/evidence": "published_bands_hold" for name in EVERY_ASSET["predictors"]},
-    "revel/evidence": "published_bands_hold lab_bands_hold",
-    **{f"{name}/validation": "bands_hold_on_unseen_variants" for name in EVERY_ASSET["predictors"]},
+    **{f"{name}/validation": VALIDATED for name in EVERY_ASSET["predictors"]},
+    "revel/validation": f"{VALIDATED} lab_bands_hold",
     "comparison": "damaging_scores_are_pathogenic! performance_holds_on_new_variants",
 }
 

@@ -131,9 +131,9 @@ def test_a_contradiction_names_the_set_and_its_gene_and_moves_no_threshold(proje
     assert revel["evidence"]["thresholds"] == before["evidence"]["thresholds"]
     trials = {t["thresholds"]: t for t in revel["validation"] if t["scheme"] == "independent: assay"}
     assert list(trials) == ["this release", "this release, by gene", "published", "lab"]
-    [check] = [one for one in result["checks"] if one["name"] == "bands_hold_on_unseen_variants"]
-    assert "[truth.assay] contradict the published" in check["description"]
-    assert "(+4) (driven by GENE3)" in check["description"]
+    [check] = [one for one in result["checks"] if one["name"] == "published_bands_hold"]
+    assert "contradicted: on the truth set assay, +4" in check["description"]
+    assert "driven by GENE3" in check["offending"][0]["because"]
     assert "An assay measures function, not disease" in Page(project).text
 
 

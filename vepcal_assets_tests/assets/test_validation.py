@@ -72,7 +72,9 @@ def test_the_previous_thresholds_meet_the_variants_labelled_since(project, drift
     }
     verdict = check(second, CHECK)
     assert verdict["passed"] != drift
-    assert ("that release's thresholds: PP3_" in verdict["description"]) == drift
+    assert (
+        "contradicted: on the variants labelled since the previous release, +" in verdict["description"]
+    ) == drift
     assert project.publish() == second
 
 
@@ -102,7 +104,7 @@ def test_a_few_new_variants_are_too_little_data(project):
     since = trials(result)["since previous release", "previous release"]
     assert since["not_assessed"].startswith("Too little data: 2 pathogenic and 4 benign variants")
     assert check(result, CHECK)["passed"]
-    assert "too little data in the variants labelled since" in check(result, CHECK)["description"]
+    assert "previous release's thresholds, none is contradicted, and 0" in check(result, CHECK)["description"]
 
 
 def test_the_holdout_fits_on_the_earlier_labels_alone(project):
@@ -114,7 +116,10 @@ def test_the_holdout_fits_on_the_earlier_labels_alone(project):
     fitted = evidence_thresholds(old["REVEL"], old["label"] == "Pathogenic", replicates=100).thresholds
     assert {b["points"]: b["threshold"] for b in since["bands"]} == {k: v for k, v in fitted.items() if v}
     assert (since["n_pathogenic"], since["n_benign"]) == (500, 1000)
-    assert "since the earlier release contradict vepcal's thresholds" in check(result, CHECK)["description"]
+    # The release saw the drift, and so gives none of the levels that the earlier fit fails at.
+    failed = [band["points"] for band in since["bands"] if band["verdict"] == "contradicted"]
+    assert {result["predictors"]["revel"]["evidence"]["thresholds"][f"{n:+}"] for n in failed} == {None}
+    assert check(result, CHECK)["passed"]
 
 
 def test_no_level_is_explained_in_the_terminal(project):
@@ -149,7 +154,9 @@ def test_a_labs_table_is_judged_like_the_published_ones(project):
         ("holds", "contradicted"),
         ("holds", "holds"),
     ]
-    assert "PP3_Moderate (+2) at its threshold" in check(result, "lab_bands_hold")["description"]
+    [short] = check(result, "lab_bands_hold")["offending"]
+    assert short["points"] == 2
+    assert "at the threshold itself" in short["because"]
     assert trials(result)["held-out genes", "lab"]["shares"]["all"]["wrong"] > 0
     assert check(with_lab_table(project, "REVEL,,2,0.75").publish(), "lab_bands_hold")["passed"]
 
@@ -158,7 +165,7 @@ def test_a_labs_gene_is_judged_on_its_own_variants(project):
     result = with_lab_table(project, "revel,gene1,4,0.2", "revel,ABSENT,1,0.9").publish()
     first, absent = result["predictors"]["revel"]["evidence"]["lab"]["bands"]
     assert (first["gene"], first["verdict"], absent["verdict"]) == ("GENE1", "contradicted", "inconclusive")
-    assert "in 'GENE1'" in check(result, "lab_bands_hold")["description"]
+    assert "in GENE1" in check(result, "lab_bands_hold")["description"]
     pooled = trials(result)["held-out genes", "lab, by gene"]
     assert pooled["n_pathogenic"] + pooled["n_benign"] == 200
 

@@ -38,9 +38,9 @@ STRATA = pd.DataFrame(
     {"predictor": "revel", "split": "earlier release", "group": ["labelled", "absent"]}
     | {"auroc": 0.9, "auroc_low": 0.88, "auroc_high": 0.92}
 )
-BANDS = pd.DataFrame(
-    {"points": [1, 2], "likelihood_ratio": [3.0, 5.0], "edge_ratio": 2.0, "required_ratio": [2.4, 5.8]}
-    | {"verdict": ["holds", "inconclusive"], "edge_verdict": "inconclusive"}
+STANDINGS = pd.DataFrame(
+    {"thresholds": ["this release", "published", "lab"], "points": 1, "standing": "holds"}
+    | {"tested_on": "held-out genes", "variants": 40}
 )
 MANIFEST = Manifest(
     source="table",
@@ -94,9 +94,7 @@ SOUND = {
     "shares_scored": {"pathogenic": 0.9, "benign": 0.9},
     "explain_coverage": lambda: "A cause.",
     "contents": pd.DataFrame({"kind": ["uncertain records"], "share": [0.4]}),
-    "published": BANDS,
-    "lab": BANDS,
-    "bands": BANDS.assign(scheme="held-out genes", thresholds="this release"),
+    "standings": STANDINGS,
     "not_assessed": "",
     "performance": STRATA[:1].assign(n_pathogenic=150, n_benign=150),
     "directions": {"revel": "high"},
@@ -142,9 +140,9 @@ FAULTS = {
     "training_list_matches": {"in_training_list": 0},
     "coverage_is_high": {"shares_scored": {"pathogenic": 0.9, "benign": 0.01}},
     "earlier_release_is_whole": {"contents": edited(SOUND["contents"], 0, share=0.0003)},
-    "published_bands_hold": {"published": edited(SOUND["published"], 1, verdict="contradicted")},
-    "lab_bands_hold": {"lab": edited(BANDS, 0, edge_verdict="contradicted")},
-    "bands_hold_on_unseen_variants": {"bands": edited(SOUND["bands"], 1, verdict="contradicted")},
+    "published_bands_hold": {"standings": edited(STANDINGS, 1, standing="contradicted")},
+    "lab_bands_hold": {"standings": edited(STANDINGS, 2, standing="contradicted")},
+    "bands_hold_on_unseen_variants": {"standings": edited(STANDINGS, 0, standing="contradicted")},
     "damaging_scores_are_pathogenic": {"performance": edited(SOUND["performance"], 0, auroc_high=0.49)},
     "performance_holds_on_new_variants": {"strata": edited(STRATA, 1, auroc_high=0.87)},
 }

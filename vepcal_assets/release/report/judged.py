@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from vepcal_assets.assets.bands import Band, BandAndEdge
 from vepcal_assets.assets.evidence import Given
 from vepcal_assets.assets.genes import Genes
-from vepcal_assets.assets.trials import INDEPENDENT, Trial
+from vepcal_assets.assets.trials import Trial
+from vepcal_assets.checks.standing import INDEPENDENT
 from vepcal_assets.release.report import words
 from vepcal_assets.release.result import PredictorResult
 
