@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from vepcal_assets import __version__
+from vepcal_assets.commands.explain import explain
 from vepcal_assets.commands.grade import grade
 from vepcal_assets.commands.init import init
 from vepcal_assets.commands.run import run
@@ -25,7 +26,7 @@ class Commands(click.Group):
             ctx.exit(2 if isinstance(error, SettingsError) else 1)
 
 
-@click.group(cls=Commands, commands=[init, run, ui, grade, thresholds, verify])
+@click.group(cls=Commands, commands=[init, run, ui, grade, explain, thresholds, verify])
 @click.version_option(__version__, prog_name="vepcal")
 def main() -> None:
     """Measure how far missense predictors can be trusted against ClinVar."""

@@ -30,7 +30,10 @@ STOP_GAINED, STOP_LOST, START_LOST, SPLICE_SITE, UNREADABLE, MISSENSE, NOT_MISSE
 _NAMED = {term: EFFECTS.index(name) for name, terms in TERMS.items() for term in terms}
 _SEVERAL_RESIDUES = r"\d.*(FS|DEL|INS|DUP)|^\d+[A-Z*]{2,}>|>\d+[A-Z*.]{2,}$"
 _OTHER_CHANGE = r"\d.*(EXT|=|%3D|SPLICE)|[A-Z]\d+[A-Z]+\)?$|^[A-Z*-]+/[A-Z*-]+$|^\d*[A-Z*]$|P\.\(?(=|%3D|0)"
-_NO_CHANGE_GIVEN = r"^UNKNOWN$|(^|[:( ])[CGNM]\.[-*\d][^:P]*$|^[ACGT]+ ?> ?[ACGT]+$"  # bases, and no residues
+_NO_CHANGE_GIVEN = (  # a change of bases, and none of residues
+    r"^UNKNOWN$|(^|[:( ])[CGNM]\.[-*\d][^:P]*$"
+    r"|(^|\d[-_: ]?)[ACGT]+ ?> ?[ACGT]+$|\d[-_:][ACGT]+[-_:][ACGT]+$"
+)
 STANDARD_RESIDUES = "ARNDCQEGHILKMFPSTWYV"
 _THREE_LETTERS = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL"
 _RESIDUES = {

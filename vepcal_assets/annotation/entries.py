@@ -33,6 +33,7 @@ DEFAULTS: dict[str, Any] = {
     "change": None,  # such as R28Q, or R/Q where the source has no position
     "mark": UNMARKED,
     "effect": UNKNOWN_EFFECT,
+    "presumed": False,  # its effect is not given, and is taken to be missense
     "splice_region": False,
     "splicing": Splicing.UNKNOWN,
     "splicing_genes": None,  # those that the prediction names, joined by ";"
@@ -70,10 +71,10 @@ def unversioned(transcripts: pa.Array) -> pa.Array:
     return pc.list_element(pc.split_pattern(transcripts, ".", max_splits=1), 0)
 
 
-def joined(sources: Sequence[pd.DataFrame]) -> pd.DataFrame:
+def joined(sources: Sequence[pd.DataFrame], *, file_gives_effects: bool) -> pd.DataFrame:
     """The entries of several sources as one table, in which they agree on marks and on the names of genes.
 
-    The file's own entries come first.
+    The file's own entries come first. If it gives effects, they outrank another source's unmarked ones.
     """
     entries = pd.concat([source for source in sources if len(source)] or sources[:1], ignore_index=True)
     genes = entries["gene"].astype("category")
@@ -85,6 +86,8 @@ def joined(sources: Sequence[pd.DataFrame]) -> pd.DataFrame:
         entries["residues"] = _residue_numbers(as_arrow(entries["change"]))
         entries = _without_other_reading_frames(entries)
         entries = _one_account_of_each_transcript(_with_one_symbol_for_a_gene(entries))
+        if file_gives_effects:
+            entries.loc[~entries["in_file"] & (entries["mark"] == UNMARKED), "mark"] = UNLISTED
         entries = _with_genes_by_residues(entries)
     return _with_the_files_genes_settled(entries).reset_index(drop=True)
 
@@ -133,7 +136,7 @@ def _one_account_of_each_transcript(entries: pd.DataFrame) -> pd.DataFrame:
     """A transcript has the best mark that any source gives it, and the file's own gene, effect and name."""
     own, has_id, gene = entries["own"], entries["transcript_id"].notna(), entries["gene"]
     if not has_id.any():
-        return entries
+        return entries.assign(in_file=own)
     variant_and_id = paired(entries["variant"].to_numpy(), codes(as_arrow(entries["transcript_id"])))
     same = np.where(has_id, variant_and_id, len(entries) + np.arange(len(entries)))
 
@@ -147,12 +150,15 @@ def _one_account_of_each_transcript(entries: pd.DataFrame) -> pd.DataFrame:
     in_file = least_of_transcript(position, own, position)
     # Another source may know of a null effect, but never makes missense what the file says is not.
     effect = np.where(own | (effect < MISSENSE), effect, least_of_transcript(effect, own, effect))
-    is_unlisted = ~own.to_numpy()[in_file] & (mark == UNMARKED) & in_same_variant(entries, own & has_id)
-    first_named = least_of_transcript(position, gene.notna(), position)
+    # If only some of the file's entries took another source's gene, the rest would seem to be another gene's.
+    named_in_file = least_of_transcript(position, own & gene.notna(), position)
+    named_anywhere = least_of_transcript(position, gene.notna(), position)
+    naming = np.where(own, np.where(gene.notna(), position, named_in_file), named_anywhere)
     return entries.assign(
-        mark=np.where(is_unlisted, UNLISTED, mark),
+        mark=mark,
+        in_file=own.to_numpy()[in_file],
         effect=effect,
-        gene=gene.array.take(np.where(own & gene.notna(), position, first_named)),
+        gene=gene.array.take(naming),
         transcript=entries["transcript"].array.take(in_file),
     )
 
@@ -180,7 +186,7 @@ def _with_the_files_genes_settled(entries: pd.DataFrame) -> pd.DataFrame:
     gene, own = entries["gene"], entries["own"]
     if gene.isna().any() and gene.notna().any():
         gene = gene.mask(own & gene.isna() & in_same_variant(entries, own & gene.notna()), _ANOTHER)
-        is_named = ~own & gene.notna()
+        is_named = ~own & gene.notna() & entries["effect"].isin([MISSENSE, UNKNOWN_EFFECT])
         is_settled = own & gene.isna() & in_same_variant(entries, is_named)
         named = entries.loc[is_named, ["variant", "gene"]].drop_duplicates()
         settled = entries[is_settled].drop(columns="gene").merge(named, on="variant")

@@ -21,6 +21,8 @@ class Reason(IntEnum):
     NOT_SUBSTITUTION = "not a substitution"
     SWAPPED = "alleles swapped by a lift-over"
     COMPOUND = "part of a compound change"
+    IN_CIS = "in cis with another change of its codon"
+    UNPLACED_NAME = "its name gives no one allele"
     UNASSIGNED = "not tied to one allele"
     # The effect.
     NOT_MISSENSE = "not missense"

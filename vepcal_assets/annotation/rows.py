@@ -30,7 +30,7 @@ def decided(reading: Reading, variants: Ints, scores: Mapping[str, Scores]) -> D
     own = reading.entries(np.arange(len(variants)), variants)
     if not reading.columns.of_effects:
         own["effect"] = MISSENSE
-    return decide(joined(scored_entries(reading, own, scores)), len(variants))
+    return decide(joined(scored_entries(reading, own, scores), file_gives_effects=True), len(variants))
 
 
 def effects_of_lines(reading: Reading) -> Ints:
@@ -38,7 +38,9 @@ def effects_of_lines(reading: Reading) -> Ints:
     if len(reading.lines) == reading.count:
         return reading.effects
     numbers = np.arange(reading.count)
-    return _effects_of_rows(reading, decide(joined([reading.entries(numbers, numbers)]), reading.count))
+    return _effects_of_rows(
+        reading, decide(joined([reading.entries(numbers, numbers)], file_gives_effects=True), reading.count)
+    )
 
 
 def described(reading: Reading, decision: Decision) -> tuple[pa.Array, pa.Array]:

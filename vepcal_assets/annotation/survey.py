@@ -12,7 +12,7 @@ from vepcal_assets.annotation.marks import HAS_A_TAG
 from vepcal_assets.annotation.splicing import PACKED_PREDICTION
 from vepcal_assets.annotation.terms import HAS_A_TERM
 
-_OWNER = r"^([\w-]+[:_])?"
+_OWNER = r"^([\w-]+[:_ ])?"
 _NULL = r"[A-Z]\d+([X*=]|fs\S*|del|dup)|M1[A-Z?]|\*\d+[A-Z]"
 _SILENT = "|".join(rf"{residue}\d+{residue}" for residue in STANDARD_RESIDUES)
 _PLACE = r"^(chr)?(\d\d?|[XY]|MT?|NC_\d+\.\d+){}([gm]\.)?\d[\d,]*"
@@ -30,6 +30,8 @@ SIGNS = {
     "short change, not of bases": rf"(?-i){_OWNER}([^ACGT\d]\d+[A-Z*]|[ACGT]\d+[^ACGT\d])$",
     "short change, not missense": rf"(?-i){_OWNER}({_NULL}|{_SILENT})$",
     "variant": _PLACE.format("[:_ -]") + rf"([:_ -]?{_BASES}[:_>/ -]{_BASES}|(_\d+)?(del|ins|dup)\w*)$",
+    "name": r"(NM_|ENST)\d.*[: ][cp]\.|^NC_\d.*g\."
+    r"|^[a-z][\w.@-]*[:_ ]+\(?(p\.)?\(?[a-z]{1,3}\d+[a-z*]{1,3}\)*$",
     "location": _PLACE.format(":") + r"(-\d+)?$",
     "change": rf"^{_BASES} ?[/>] ?{_BASES}$",
     "sift verdict": "^(deleterious|tolerated)",

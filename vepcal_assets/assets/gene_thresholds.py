@@ -201,7 +201,7 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
 
 @lru_cache(maxsize=1)  # every predictor asks, and a staged table's path holds its fingerprint
 def sites_of(variants: Path) -> Ints:
-    return residue_sites(read_parquet(variants, ["gene", "protein_change", "chrom", "pos"]))
+    return residue_sites(read_parquet(variants, ["gene", "protein_change", "residue", "chrom", "pos"]))
 
 
 def answer_counts(scores_sit: Mapping[str, int]) -> dict[str, int]:

@@ -68,6 +68,9 @@ class Inputs:
             raise KeyError(f"{self._step.key} reads {key}, which is not upstream of it.")
         return self._outputs[key]
 
+    def __contains__(self, key: str) -> bool:
+        return self._outputs.depends_on(self._step.key, key)
+
     def verdicts(self, key: str) -> Iterator[tuple[Check, Verdict]]:
         """The checks of an asset upstream. A builder that reads them must declare their bounds."""
         if not self[key].skipped:

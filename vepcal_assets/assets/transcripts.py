@@ -5,7 +5,8 @@ from collections import Counter
 import pandas as pd
 
 from vepcal_assets.assets import raw
-from vepcal_assets.assets.step import Inputs, Outputs, Step
+from vepcal_assets.assets.step import Inputs, Step
+from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.declared import declare
 from vepcal_assets.config.settings import Settings
@@ -46,9 +47,9 @@ def steps(settings: Settings) -> list[Step]:
     return [step] if is_on(settings) else []
 
 
-def model_of(outputs: Inputs | Outputs) -> model.Model:
+def placer_of(inputs: Inputs) -> Placer | None:
     """The staged model, in a plan that has the asset."""
-    return model.Model.load(outputs[TRANSCRIPTS].tables["model"])
+    return Placer(model.Model.load(inputs[TRANSCRIPTS].tables["model"])) if TRANSCRIPTS in inputs else None
 
 
 def _build(inputs: Inputs) -> Output:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,13 @@ from vepcal_assets.assets.analysis import present
 from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.score_index import index_of
 from vepcal_assets.assets.step import Inputs
+from vepcal_assets.assets.transcripts import placer_of
 from vepcal_assets.assets.variants import VARIANTS, cohort_of
 from vepcal_assets.checks.check import counted, listed
 from vepcal_assets.cohort import flags, genes, labels
 from vepcal_assets.cohort.funnel import REASONS, Selection, select
 from vepcal_assets.cohort.overlap import KEYS, overlap
+from vepcal_assets.cohort.placement import with_genes_and_residues
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Cohort, Truth
@@ -104,13 +107,21 @@ def _add_scores(
     selection: Selection, predictors: Sequence[Predictor], assembly: Assembly | None, inputs: Inputs
 ) -> None:
     """Joins the score files of the predictors that have no column, where the set has those files' key."""
+    if placer := placer_of(inputs):
+        is_placeable = selection.identity == "allele" and assembly == placer.model.assembly
+        identify = (
+            partial(with_genes_and_residues, placer=placer) if is_placeable else placer.with_current_genes
+        )
+        selection.variants = identify(selection.variants).drop(columns="residue", errors="ignore")
     variants = selection.variants
     variants["gene"], _ = genes.settled(variants["gene"])
     indexes = {p.name: (p, index_of(inputs, p)) for p in predictors if p.indexed and p.name not in variants}
     if selection.identity != "allele":
         indexes = {name: pair for name, pair in indexes.items() if pair[1].keyed_by != "allele"}
     if indexes:
-        joined = join_scores(variants, indexes, assembly, inputs.store)
+        joined = join_scores(
+            variants, indexes, assembly, inputs.store, placer, has_effects=selection.has_effects
+        )
         variants[list(indexes)] = joined[list(indexes)]
         if "gene" in joined:
             variants["gene"] = variants["gene"].fillna(joined["gene"])
@@ -148,7 +159,8 @@ def _setters(inputs: Inputs) -> pd.DataFrame:
 def _keep_chosen_genes(selection: Selection, inputs: Inputs) -> None:
     """Thresholds that were made for chosen genes claim nothing about the others."""
     if inputs.settings.cohort.genes:
-        selection.keep_genes(genes.gene_set(inputs.settings.cohort.genes))
+        wanted, placer = genes.gene_set(inputs.settings.cohort.genes), placer_of(inputs)
+        selection.keep_genes(placer.current_set(wanted) if placer else wanted)
 
 
 def _drop(selection: Selection, reasons: dict[str, Bools]) -> None:

@@ -11,11 +11,13 @@ from vepcal_assets.assets.raw import RAW, READING, manifest_of
 from vepcal_assets.assets.score_index import index_of
 from vepcal_assets.assets.shrinkage import clinvar_dates, shrinkage, vanished
 from vepcal_assets.assets.step import Inputs, Outputs, Step
+from vepcal_assets.assets.transcripts import placer_of
 from vepcal_assets.checks import cohort, continuity, integrity
 from vepcal_assets.checks.check import Kind, blocks, warns
 from vepcal_assets.cohort import flags, genes, labels
 from vepcal_assets.cohort.curation import Curation, curate
 from vepcal_assets.cohort.funnel import REASONS, Selection, select
+from vepcal_assets.cohort.placement import Placer, with_genes_and_residues
 from vepcal_assets.config.assemblies import one_assembly
 from vepcal_assets.config.declared import declare
 from vepcal_assets.config.predictors import Predictor
@@ -95,7 +97,10 @@ def _variant_columns(panel: Sequence[Predictor]) -> Columns:
         "label": Column("bool", "Pathogenic (true) or benign"),
         "gene": RAW_COLUMNS["gene"],
         "protein_change": Column("string", "Such as R28Q; several are joined by ;"),
-        **{p.name: Column("double", f"The most damaging {p.title} score", required=False) for p in panel},
+        "residue": Column("double", "Its number on the MANE transcript", required=False),
+        **{
+            p.name: Column("double", f"The {p.title} score that grading takes", required=False) for p in panel
+        },
         **{name: RAW_COLUMNS[name] for name in keys},
         "stars": Column("double", "ClinVar's review stars, 0 to 4"),
         "evidence_eligible": Column("bool", "Passes ClinGen's inclusion rules"),
@@ -166,21 +171,25 @@ def _shrinkage(outputs: Outputs) -> pd.DataFrame:
 
 
 def _build(inputs: Inputs) -> Output:
-    manifest = manifest_of(inputs)
+    manifest, placer = manifest_of(inputs), placer_of(inputs)
     raw, absent = _read_raw(inputs)
-    curation = _curated(raw, inputs)
+    curation = _curated(raw, inputs, placer)
     raw = curation.records
     from_source = {p.name: p.damaging for p in inputs.settings.panel if p.name in raw}
     selection = select(raw, inputs.settings.cohort, from_source)
     selection.excluded["overruled"] = curation.overruled
     selection.notes += curation.notes
-    _join_scores(selection, inputs)
+    _join_scores(selection, inputs, placer)
+    if placer and selection.identity == "allele":
+        selection.variants = with_genes_and_residues(selection.variants, placer)
+    elif placer:
+        selection.variants = placer.with_current_genes(selection.variants)
     selection.variants["gene"], dates = genes.settled(selection.variants["gene"])
     if dates:
         selection.notes.append(f"Gene symbols that a spreadsheet made into dates count as unknown: {dates}.")
-    genes_not_found = _keep_chosen_genes(selection, inputs.settings)
+    genes_not_found = _keep_chosen_genes(selection, inputs.settings, placer)
     present = [predictor for predictor in inputs.settings.panel if predictor.name not in absent]
-    inclusion_rules = _add_flags(selection, raw, present, inputs)
+    inclusion_rules = _add_flags(selection, raw, present, inputs, placer)
     unit = _settle_unit(selection)
 
     variants = selection.variants
@@ -227,7 +236,7 @@ def _settle_unit(selection: Selection) -> str:
     return "protein"
 
 
-def _curated(raw: pd.DataFrame, inputs: Inputs) -> Curation:
+def _curated(raw: pd.DataFrame, inputs: Inputs, placer: Placer | None) -> Curation:
     path, assembly = inputs.settings.cohort.curated, manifest_of(inputs).assembly
     if path is None:
         return Curation(raw)
@@ -235,6 +244,8 @@ def _curated(raw: pd.DataFrame, inputs: Inputs) -> Curation:
     table = read_curated(path, from_source, chosen={}, section="the usual header", prefer=assembly)
     one_assembly({path.name: table.assembly, "the source": assembly})
     rows = table.rows.rename(columns={score_column(p.key): p.name for p in from_source})
+    if placer:
+        raw, rows = map(placer.with_current_genes, (raw, rows))
     return curate(raw, rows, str(path))
 
 
@@ -253,7 +264,11 @@ def _coverage(variants: pd.DataFrame, predictor: Predictor) -> Coverage:
 
 
 def _add_flags(
-    selection: Selection, raw: pd.DataFrame, present: Sequence[Predictor], inputs: Inputs
+    selection: Selection,
+    raw: pd.DataFrame,
+    present: Sequence[Predictor],
+    inputs: Inputs,
+    placer: Placer | None,
 ) -> dict[str, int | None] | None:
     """Adds the columns that narrow the cohort for one use, and returns the inclusion rules' counts."""
     variants, manifest, rules = selection.variants, manifest_of(inputs), None
@@ -261,13 +276,14 @@ def _add_flags(
         variants["evidence_eligible"] = True
     else:
         disease_genes, notes = flags.genes_with_disease(raw)
+        disease_genes |= placer.current_set(disease_genes) if placer else set()
         selection.notes += [] if manifest.simulated else notes
         variants["evidence_eligible"], rules = flags.evidence_eligible(variants, disease_genes)
     if inputs.settings.holdout.earlier:
         _flag_status_then(selection, inputs)
     for predictor in present:
         if predictor.training:
-            listed = flags.in_training_list(variants, predictor.training, manifest.assembly)
+            listed = flags.in_training_list(variants, predictor.training, manifest.assembly, placer)
             variants[training_column(predictor)] = listed
     if manifest.simulated:
         variants["simulated"] = True
@@ -314,20 +330,27 @@ def _unknown_terms(raw: pd.DataFrame, is_public: bool) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(types)).astype(types)
 
 
-def _join_scores(selection: Selection, inputs: Inputs) -> None:
+def _join_scores(selection: Selection, inputs: Inputs, placer: Placer | None) -> None:
     indexed = [predictor for predictor in inputs.settings.panel if predictor.indexed]
     if not indexed:
         return
     variants = selection.variants
     indexes = {predictor.name: (predictor, index_of(inputs, predictor)) for predictor in indexed}
-    joined = join_scores(variants, indexes, manifest_of(inputs).assembly, inputs.store)
+    joined = join_scores(
+        variants,
+        indexes,
+        manifest_of(inputs).assembly,
+        inputs.store,
+        placer,
+        has_effects=selection.has_effects,
+    )
     variants[list(indexes)] = joined[list(indexes)]
     if "gene" in joined:
         unsettled = variants["gene"].isna() | variants["gene"].str.contains("|", regex=False)
         variants["gene"] = variants["gene"].mask(unsettled & joined["gene"].notna(), joined["gene"])
 
 
-def _keep_chosen_genes(selection: Selection, settings: Settings) -> list[str]:
+def _keep_chosen_genes(selection: Selection, settings: Settings, placer: Placer | None) -> list[str]:
     """Narrows the cohort to `cohort.genes`, and returns those of them that it lacks."""
     if settings.cohort.genes is None:
         return []
@@ -337,6 +360,7 @@ def _keep_chosen_genes(selection: Selection, settings: Settings) -> list[str]:
             "Name the column with gene under [source.columns]."
         )
     wanted = genes.gene_set(settings.cohort.genes)
+    wanted = placer.current_set(wanted) if placer else wanted
     selection.keep_genes(wanted)
     return sorted(wanted - genes.all_symbols(selection.variants["gene"]))
 

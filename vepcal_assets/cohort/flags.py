@@ -8,6 +8,7 @@ import pandas as pd
 from vepcal_assets.cohort import genes, labels
 from vepcal_assets.cohort.funnel import by_value
 from vepcal_assets.cohort.matching import ways_to_match
+from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import is_among
@@ -54,13 +55,16 @@ def evidence_eligible(variants: pd.DataFrame, disease_genes: set[str]) -> tuple[
     return eligible, left_out
 
 
-def in_training_list(variants: pd.DataFrame, path: Path, assembly: Assembly | None) -> Bools:
+def in_training_list(
+    variants: pd.DataFrame, path: Path, assembly: Assembly | None, placer: Placer | None = None
+) -> Bools:
     """Whether each variant is in the list, by allele, by id, or by the same change to the same protein."""
     table = open_table(path, KEY_HEADERS, header_optional=True)
     keys = find_keys(table, chosen={}, section="the usual header", prefer=assembly)
     if not keys.columns:
         keys = Keys(table, {"id": table.columns[0]}, None)
     listed = keys.parse(table.read(keys.columns.values()))
+    listed = placer.with_current_genes(listed) if placer else listed
     stated = keys.stated_assembly(listed)
     if stated and "pos" in listed and stated != assembly:
         raise VepcalError(

@@ -67,6 +67,7 @@ class Selection:
     excluded: dict[str, int]
     identity: str  # what tells two variants apart: allele, id, protein change or row
     notes: list[str]
+    has_effects: bool  # else its rows are taken to be missense
 
     def keep_genes(self, symbols: Collection[str]) -> None:
         inside = genes.in_genes(self.variants["gene"], symbols)
@@ -113,7 +114,7 @@ def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -
     notes = [] if has_effects else [_TAKEN_AS_MISSENSE]
     if identity != "allele":
         notes.append(f"The source gives no alleles, so variants are told apart by {identity}.")
-    return Selection(variants, excluded, identity, notes)
+    return Selection(variants, excluded, identity, notes, has_effects)
 
 
 def _faults(

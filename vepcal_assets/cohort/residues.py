@@ -23,6 +23,8 @@ def residue_sites(variants: pd.DataFrame) -> Ints:
     digits = pc.extract_regex(as_arrow(pd.Series(changes, dtype="str")), r"(?P<number>\d{1,9})")
     first_numbers = pc.struct_field(digits, "number").cast("int64").fill_null(0)
     numbers = np.append(first_numbers, 0)[codes]  # 0 where unknown
+    if "residue" in variants:  # the transcript model's, which is the same for every variant of a gene
+        numbers = np.where(variants["residue"].notna(), variants["residue"].fillna(0).astype(int), numbers)
     genes, chroms = (pd.factorize(variants[name])[0] for name in ("gene", "chrom"))
     positions = variants["pos"].to_numpy(np.float64, na_value=np.nan)
 

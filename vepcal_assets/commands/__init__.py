@@ -10,6 +10,19 @@ config_option = click.option(
     envvar="VEPCAL_CONFIG",
     help="The settings file.  [default: $VEPCAL_CONFIG, else ./vepcal.toml]",
 )
+thresholds_option = click.option(
+    "--thresholds",
+    default="published",
+    show_default=True,
+    metavar="published|latest|RELEASE_ID|FILE",
+    help="ClinGen's published thresholds, those of one of your releases, or a table of your own.",
+)
+by_gene_option = click.option(
+    "--by-gene", is_flag=True, help="Use the thresholds of each variant's gene, where it has its own."
+)
+assume_missense_option = click.option(
+    "--assume-missense", is_flag=True, help="Grade the variants whose effect nothing gives."
+)
 
 
 def as_mapping(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:

@@ -6,7 +6,13 @@ from typing import Any
 
 import click
 
-from vepcal_assets.commands import as_mapping, config_option
+from vepcal_assets.commands import (
+    as_mapping,
+    assume_missense_option,
+    by_gene_option,
+    config_option,
+    thresholds_option,
+)
 from vepcal_assets.commands.progress import showing_progress
 
 
@@ -20,16 +26,8 @@ from vepcal_assets.commands.progress import showing_progress
     help="The graded copy, of the same kind as FILE. Text is compressed if the name ends in .gz. "
     "A dash is standard output.",
 )
-@click.option(
-    "--thresholds",
-    default="published",
-    show_default=True,
-    metavar="published|latest|RELEASE_ID|FILE",
-    help="ClinGen's published thresholds, those of one of your releases, or a table of your own.",
-)
-@click.option(
-    "--by-gene", is_flag=True, help="Use the thresholds of each variant's gene, where it has its own."
-)
+@thresholds_option
+@by_gene_option
 @click.option(
     "--column",
     "columns",
@@ -46,7 +44,7 @@ from vepcal_assets.commands.progress import showing_progress
     metavar="NAME",
     help="Grade only this predictor, rather than all that FILE has. Repeatable.",
 )
-@click.option("--assume-missense", is_flag=True, help="Grade the rows whose effect nothing gives.")
+@assume_missense_option
 @click.option("--assembly", metavar="GRCh37|GRCh38", help="For looking up scores, where FILE does not say.")
 @click.option(
     "--changes",

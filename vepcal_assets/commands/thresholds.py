@@ -4,19 +4,12 @@ from pathlib import Path
 
 import click
 
-from vepcal_assets.commands import as_mapping, config_option
+from vepcal_assets.commands import as_mapping, config_option, thresholds_option
 from vepcal_assets.errors import SettingsError, VepcalError
 
 
 @click.command()
-@click.option(
-    "--thresholds",
-    "which",
-    default="published",
-    show_default=True,
-    metavar="published|latest|RELEASE_ID|FILE",
-    help="ClinGen's published thresholds, those of one of your releases, or a table of your own.",
-)
+@thresholds_option
 @click.option("--predictor", "predictors", multiple=True, metavar="NAME", help="Only this one. Repeatable.")
 @click.option("--by-gene", is_flag=True, help="Each gene's own thresholds, from a release.")
 @click.option("--gene", "genes", multiple=True, metavar="SYMBOL", help="Only this gene. Repeatable.")
@@ -38,7 +31,7 @@ from vepcal_assets.errors import SettingsError, VepcalError
 )
 @config_option
 def thresholds(
-    which: str,
+    thresholds: str,
     predictors: tuple[str, ...],
     by_gene: bool,
     genes: tuple[str, ...],
@@ -52,13 +45,17 @@ def thresholds(
     """
     from vepcal_assets.cohort.genes import symbols
     from vepcal_assets.thresholds.export import GENE, Export
+    from vepcal_assets.thresholds.genes import by_current_symbols, load_model
     from vepcal_assets.thresholds.scales import load_scales, named
 
     if columns and form != "bcftools":
         raise SettingsError("--column names INFO fields, so use it with --format bcftools.")
-    scales = load_scales(which, config, by_gene)
+    scales, wanted = load_scales(thresholds, config, by_gene), symbols(",".join(genes))
+    if (wanted or any(scale.needs_genes for scale in scales)) and (model := load_model(thresholds, config)):
+        scales = [by_current_symbols(scale, model.genes) for scale in scales]
+        wanted = {model.genes.identify(name).symbol or name for name in wanted}
     chosen = {scale.name: scale for scale in (named(name, scales) for name in predictors)}
-    export = Export([*chosen.values()] or scales, symbols(",".join(genes)))
+    export = Export([*chosen.values()] or scales, wanted)
     notes = export.notes()
     if export.is_empty:
         raise VepcalError(" ".join(["There are no thresholds for these predictors and genes.", *notes]))

@@ -34,7 +34,7 @@ DEFAULT_PREDICTORS = ("alphamissense", "revel")  # also the two whose publishers
 RESERVED_NAMES = {
     *("variant", "id", "clinvar_id", "chrom", "pos", "ref", "alt", "gene", "protein", "protein_change"),
     *("label", "significance", "stars", "frequency", "evidence_eligible", "earlier", "simulated", "curated"),
-    *("consequence", "review_status"),
+    *("consequence", "review_status", "residue"),
     *("clinvar_raw", "earlier_release", "missense_variants", "comparison", "release"),
     *("transcripts", "studies", "truth"),
 }

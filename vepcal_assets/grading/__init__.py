@@ -5,11 +5,8 @@ from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from vepcal_assets.config.assemblies import ASSEMBLIES
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.files.table import SheetTable, TextTable, open_tables
-from vepcal_assets.grading.changes import Changes
-from vepcal_assets.grading.columns import Request
 from vepcal_assets.grading.formats.table import TableGrader
 from vepcal_assets.grading.formats.table_copies import graded_text, write_parquet
 from vepcal_assets.grading.formats.vcf import VcfGrader
@@ -17,7 +14,7 @@ from vepcal_assets.grading.formats.vcf_header import is_vcf
 from vepcal_assets.grading.job import Job, StartAgain
 from vepcal_assets.grading.output import check_kind, copying, drafting, write_text
 from vepcal_assets.grading.summary import Summary
-from vepcal_assets.thresholds.scales import PUBLISHED, load_scales, thresholds_file
+from vepcal_assets.thresholds.scales import PUBLISHED, thresholds_file
 
 __all__ = ["Summary", "grade_file"]
 
@@ -43,19 +40,19 @@ def grade_file(
     such as "consequence". Without `predictors`, every one that has both thresholds and scores is graded.
     """
     settings, moved = (Path(given) if given else None for given in (config, changes))
-    if assembly and assembly.lower() not in ASSEMBLIES:
-        raise SettingsError(f"--assembly should be GRCh37 or GRCh38, not {assembly!r}.")
     if moved and moved.resolve() == Path(output).resolve():
         raise SettingsError("--changes and --output need a name each.")
-    scales, own = load_scales(thresholds, settings, by_gene), thresholds_file(thresholds)
-    job = Job(
-        Request.of(scales, columns or {}, [predictors] if isinstance(predictors, str) else predictors),
-        settings,
-        "latest" if own or str(thresholds).lower() == PUBLISHED else str(thresholds),
-        ASSEMBLIES[assembly.lower()] if assembly else None,
-        assume_missense,
-        Changes(listed=bool(moved)),
+    job = Job.of(
+        thresholds=thresholds,
+        config=settings,
+        columns=columns or {},
+        predictors=[predictors] if isinstance(predictors, str) else predictors,
+        by_gene=by_gene,
+        assembly=assembly,
+        assume_missense=assume_missense,
+        list_changes=bool(moved),
     )
+    own = thresholds_file(thresholds)
     with copying(Path(path), Path(output), keep=[settings, own]) as (source, draft), ExitStack() as stack:
         listing = stack.enter_context(drafting(moved, source=source, keep=[settings, own])) if moved else None
         job = _graded_in_hindsight(source, draft, job)

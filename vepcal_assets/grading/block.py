@@ -29,6 +29,7 @@ class Form:
     table: Table  # for the names of its columns, without those that grading added
     survey: Survey
     columns: Columns
+    gives_effects: bool  # for every variant, so that a row without one is in doubt
     earlier: Mapping[str, Collection[str]]  # the columns that grading added, by predictor
     assembly: Callable[[], Assembly | None] | None  # None without alleles
     of_annotator: bool

@@ -14,11 +14,13 @@ from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.scores import scored_entries
 from vepcal_assets.annotation.splicing import Splicing, with_decimal_points
 from vepcal_assets.annotation.survey import Survey
-from vepcal_assets.config.assemblies import one_assembly
-from vepcal_assets.errors import SettingsError
+from vepcal_assets.cohort.placement import Placer
+from vepcal_assets.config.assemblies import Assembly, one_assembly
+from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.grading.block import Block, Form, Grades
 from vepcal_assets.grading.columns import Added, Found
 from vepcal_assets.grading.job import Hindsight, Job, StartAgain
+from vepcal_assets.grading.locating import Located, locate
 from vepcal_assets.grading.lookup import Lookup, open_lookup
 from vepcal_assets.grading.plausibility import Finding
 from vepcal_assets.grading.points import grades_of
@@ -49,6 +51,7 @@ class Grader:
             s.name: Found.of(s, self.added(s).score) for s in wanted if self.added(s).score in self.earlier(s)
         }
         has_scores = any(scale.name in {*search.found, *kept} for scale in job.request.scales)
+        self._placer = self._placer_on_the_files_assembly()
         self.lookup = self._open_lookup(wanted, has_scores=has_scores, kept=kept)
         self.looked_up = self.lookup.labels if self.lookup else {}
         self._stored = kept.keys() - self.looked_up.keys()
@@ -68,6 +71,10 @@ class Grader:
             dict.fromkeys([*self.form.columns.headers, *(found.header for found in self.found.values())])
         )
 
+    @property
+    def has_own_scores(self) -> bool:
+        return bool(self._own_scores)
+
     def added(self, scale: Scale) -> Added:
         return Added.of(self.form.as_key(scale.name))
 
@@ -79,22 +86,24 @@ class Grader:
     def earlier(self, scale: Scale) -> Collection[str]:
         return self.form.earlier.get(self.form.as_key(scale.name), ())
 
-    def grade(self, block: Block) -> list[Grades]:
+    def locate(self, block: Block) -> Located:
+        return locate(block, self.lookup, self._placer)
+
+    def grade(self, block: Block, located: Located) -> list[Grades]:
         """The grades on each of `scales`."""
         live = block.barred == Reason.NONE
-        outside, maybe_start = self.lookup.find(block) if self.lookup else ([], np.zeros(len(live), bool))
         if not self.form.columns.of_effects and not self._own_scores:
             # Hardly any of a genome's variants are in a score file, and the others need no more thought.
-            live &= _has_any(block, outside)
+            live &= _has_any(block, located.found)
         block.add_to(self.survey, live)
-        entries, unassigned = self._entries(block, live, outside)
-        decision = decide(entries, len(live))
+        entries, unassigned = self._entries(block, live, located)
+        self.decision = decision = decide(entries, len(live))
         reasons = np.where(live, decision.reasons, np.where(block.barred, block.barred, Reason.NO_SCORE))
 
         presumed = np.zeros(len(live), bool)  # taken to be missense, though nothing says so
-        if not self.form.columns.of_effects and not self.job.assume_missense:
-            reasons[maybe_start & (reasons == Reason.NONE)] = Reason.MAYBE_START
-            presumed = ~_has_any(block, [found[found["effect"] == MISSENSE] for found in outside])
+        presumed[entries.loc[entries["presumed"], "row"]] = not self.job.assume_missense
+        reasons[presumed & located.maybe_start & (reasons == Reason.NONE)] = Reason.MAYBE_START
+        presumed &= ~_has_any(block, [found[found["effect"] == MISSENSE] for found in located.found])
         splicing, grades = doubts_about_splicing(decision), []
         for scale in self.scales:
             own = reasons.copy()
@@ -119,13 +128,19 @@ class Grader:
             )
             raise StartAgain
         self.job.summary.note(*self._scores.notes())
+        if self.job.placer and any(scale.needs_genes for scale in self.scales):
+            shared = self.job.placer.ambiguous.items()
+            self.job.summary.note(
+                *(
+                    f"The gene {name} may mean {' or '.join(genes)}, so its name alone matched neither."
+                    for name, genes in shared
+                )
+            )
         if self.lookup:
             self.lookup.finish()
             self.job.summary.note(*self.lookup.notes)
 
-    def _entries(
-        self, block: Block, live: Bools, outside: list[pd.DataFrame]
-    ) -> tuple[pd.DataFrame, dict[str, Ints]]:
+    def _entries(self, block: Block, live: Bools, located: Located) -> tuple[pd.DataFrame, dict[str, Ints]]:
         """The live rows' entries, and for each predictor the rows whose score may be another allele's."""
         form, lines = self.form, np.flatnonzero(live[block.line_rows])
         cells, rows = cache(lambda header: block.cells(header).take(lines)), block.line_rows[lines]
@@ -133,12 +148,19 @@ class Grader:
         typed = partial(with_decimal_points, decimal_comma=form.table.decimal_comma)
         splicing = reading.splicing(cells if form.comma_lists else lambda header: typed(cells(header)))
         own = reading.entries(rows, block.variants[rows]).assign(**splicing)
-        if self.job.assume_missense or not form.columns.of_effects:
-            is_unknown = own.groupby("row")["effect"].transform("min") == UNKNOWN_EFFECT
-            own.loc[is_unknown, "effect"] = MISSENSE
+        is_unknown = ~own["row"].isin(own.loc[own["effect"] != UNKNOWN_EFFECT, "row"])
+        own["presumed"] = is_unknown & (self.job.assume_missense or not form.gives_effects)
+        own.loc[own["presumed"], "effect"] = MISSENSE
         scores, unassigned = self._scores.read(block, lines, reading, own)
-        entries = joined([*scored_entries(reading, own, scores), *outside])
-        return self.lookup.with_protein_scores(entries) if self.lookup else entries, unassigned
+        sources, placer = [*scored_entries(reading, own, scores), *located.found], self.job.placer
+        if placer:
+            sources = [placer.identified(source, located.sites) for source in sources]
+        if located.placed is not None:
+            sources.append(located.placed[located.placed["variant"].isin(own["variant"])])
+        entries = joined(sources, file_gives_effects=form.gives_effects)
+        if self.lookup and self.lookup.finder:
+            entries = self.lookup.finder.reader.with_protein_scores(entries, placer)
+        return entries, unassigned
 
     def _cases(self, scale: Scale, decision: Decision) -> pd.DataFrame:
         """Each case's score on this scale, with how it was rounded and whether its column is in doubt."""
@@ -147,21 +169,54 @@ class Grader:
         cases["margin"] = np.maximum(finding.margin, _VEPS_MARGIN * (cases["flaw"] == Flaw.TWO_DECIMALS))
         if finding.doubt:
             cases.loc[cases["score"].notna(), ["score", "reason"]] = np.nan, finding.doubt
-        predicted = decision.entries.loc[decision.entries["splicing"] != Splicing.UNKNOWN, "variant"]
-        is_unchecked = ~decision.cases["variant"].isin(predicted) & (scale.name in self.looked_up)
+        entries = decision.entries
+        is_checked = (entries["splicing"] != Splicing.UNKNOWN) | entries.reindex(columns=["residue"])[
+            "residue"
+        ].notna()
+        is_unchecked = ~decision.cases["variant"].isin(entries.loc[is_checked, "variant"]) & (
+            scale.name in self.looked_up
+        )
         return cases.assign(remark=pd.Series(_SPLICING_UNKNOWN, cases.index, "str").where(is_unchecked))
 
+    def assembly(self) -> Assembly | None:
+        stated = self.form.assembly() if self.form.assembly else None
+        return one_assembly({"--assembly": self.job.assembly, str(self.form.table.path): stated})
+
+    def _placer_on_the_files_assembly(self) -> Placer | None:
+        """Also tells the summary whether exon ends are checked."""
+        placer, summary = self.job.placer, self.job.summary
+        self.assembly_if_any = None
+        try:
+            self.assembly_if_any = assembly = self.assembly()
+        except VepcalError as fault:  # the file's own scores need no assembly
+            summary.why_no_transcripts = str(fault) if placer else summary.why_no_transcripts
+            return None
+        if not placer:
+            return None
+        if not self.form.assembly:
+            summary.why_no_transcripts = "No column gives the alleles."
+        elif not assembly:
+            summary.why_no_transcripts = "To check them, add --assembly GRCh38 or --assembly GRCh37."
+        elif assembly != placer.model.assembly:
+            summary.why_no_transcripts = (
+                f"The transcript model is on {placer.model.assembly}, and the file on {assembly}."
+            )
+        else:
+            summary.transcripts = placer.model.version
+            return placer
+        return None
+
     def _open_lookup(self, wanted: list[Scale], *, has_scores: bool, kept: Collection[str]) -> Lookup | None:
-        stated, job = self.form.assembly, self.job
-        if not wanted or not stated:
+        job = self.job
+        if not wanted or not self.form.assembly:
             return None
         required = job.request.required.difference(kept) if has_scores else {scale.name for scale in wanted}
         return open_lookup(
             wanted,
             job.config,
-            lambda: one_assembly({"--assembly": job.assembly, str(self.form.table.path): stated()}),
+            self.assembly,
             required=required,
-            release=job.release,
+            release=None if self._placer else job.release,
         )
 
     def _refuse_clashes(self) -> None:

@@ -6,16 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-import pandas as pd
-
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings, load_settings, settings_path
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.grading.block import Block
 from vepcal_assets.grading.lookup_assembly import assembly_of_header
-from vepcal_assets.stats.inputs import Bools
 from vepcal_assets.storage.store import Store
 from vepcal_assets.thresholds.scales import Scale
 
@@ -34,18 +29,6 @@ class Lookup:
     labels: dict[str, str] = field(default_factory=dict)  # scale -> its score file
     notes: list[str] = field(default_factory=list)
     finder: Finder | None = None
-
-    def find(self, block: Block) -> tuple[list[pd.DataFrame], Bools]:
-        """The indexes' entries for a block's variants, and the rows that may change a start codon."""
-        if not self.finder:
-            return [], np.zeros(len(block.variants), bool)
-        entries, maybe_start = self.finder.find(
-            block.alleles(), block.variants == np.arange(len(block.variants))
-        )
-        return entries, maybe_start[block.variants]
-
-    def with_protein_scores(self, entries: pd.DataFrame) -> pd.DataFrame:
-        return self.finder.reader.with_protein_scores(entries) if self.finder else entries
 
     def finish(self) -> None:
         """Refuses a file whose reference bases show that it is not on the indexes' assembly."""
@@ -71,12 +54,13 @@ def open_lookup(
     assembly: Callable[[], Assembly | None],
     *,
     required: Collection[str],
-    release: str = "latest",
+    release: str | None,
 ) -> Lookup | None:
     """Looks up those of `scales` for which the settings give a score file; None if there are none.
 
     What stands in the way of a scale in `required` is an error. For another scale it is a note, so that a
-    file with scores of its own is graded whatever the state of the data folder.
+    file with scores of its own is graded whatever the state of the data folder. The variants of `release`
+    name the genes of scores that have none.
     """
     if not scales or (config is None and not settings_path().exists()):
         return None
@@ -96,7 +80,7 @@ def _open(
     settings: Settings,
     assembly: Callable[[], Assembly | None],
     required: Collection[str],
-    release: str,
+    release: str | None,
 ) -> Lookup:
     from vepcal_assets.grading.lookup_finder import Finder
     from vepcal_assets.grading.lookup_genes import ReleaseGenes
@@ -129,7 +113,9 @@ def _open(
             lookup.notes.append(f"{predictor.title} scores were not looked up. {faults[predictor.name]}")
     if served and (on := assembly()):
         store = Store(settings.data_dir)
-        lookup.finder = Finder(IndexReader(served, usable.values(), on, store), ReleaseGenes(store, release))
+        lookup.finder = Finder(
+            IndexReader(served, usable.values(), on, store), ReleaseGenes(store, release) if release else None
+        )
     return lookup
 
 

@@ -1,5 +1,6 @@
 """Finds a block of alleles in the indexes."""
 
+import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,12 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from vepcal_assets.annotation.effects import matching
-from vepcal_assets.files.cells import tidy
-from vepcal_assets.files.coded import Coded
 from vepcal_assets.grading.lookup_genes import ReleaseGenes
 from vepcal_assets.sources.scores import proteins
 from vepcal_assets.sources.scores.entries import Hits, IndexReader
-from vepcal_assets.sources.scores.keys import SITE_SHIFT, Key, allele_key
+from vepcal_assets.sources.scores.keys import SITE_SHIFT, Key
 from vepcal_assets.sources.scores.proteins import column
 from vepcal_assets.sources.scores.search import Pairs
 from vepcal_assets.stats.inputs import Bools, Ints
@@ -21,24 +20,25 @@ _CODON = 3 << SITE_SHIFT
 
 
 class Finder:
-    def __init__(self, reader: IndexReader, genes: ReleaseGenes) -> None:
+    def __init__(self, reader: IndexReader, genes: ReleaseGenes | None) -> None:
+        """`genes` stands in for a transcript model."""
         self.reader, self.genes = reader, genes
         self.compared = self.disagreeing = 0
         self.first_disagreeing = ""
+        self._counting = threading.Lock()
 
-    def find(self, alleles: Sequence[pa.Array], wanted: Bools) -> tuple[list[pd.DataFrame], Bools]:
-        """Each index's entries for the wanted alleles, and the alleles that may change a start codon.
+    def find(self, key: Key, cells: Sequence[pa.Array]) -> tuple[list[pd.DataFrame], Bools]:
+        """Each index's entries, and the rows that may change a start codon.
 
-        An entry's variant is its allele's position. An allele that cannot be read is not found.
+        `cells` are every row's chromosome, position and alleles, as the file has them.
         """
-        chrom, pos, ref, alt = alleles
-        contigs, refs, alts = (Coded.of(cells).map(tidy) for cells in (chrom, ref, alt))
-        key = allele_key(contigs, Coded.each(pos), refs, alts)
-        sites = self.reader.at_sites(key.only(wanted))
-        self._compare_references(Pairs.joined([*sites.values()]), alleles)
-        found = [self._with_genes(hits, key) for hits in self.reader.hits(sites)]
+        sites = self.reader.at_sites(key)
+        self._compare_references(Pairs.joined([*sites.values()]), cells)
+        found = self.reader.hits(sites)
+        if self.genes:
+            found = [self._with_genes(self.genes, hits, key) for hits in found]
 
-        is_placed, maybe_start = np.zeros((2, len(pos)), bool)
+        is_placed, maybe_start = np.zeros((2, len(cells[0])), bool)
         for hits in found:
             is_placed[hits.asked[matching(column(hits.described, "change"), r"\d")]] = True
         for hits in found:
@@ -48,19 +48,20 @@ class Finder:
     def _compare_references(self, sites: Pairs, cells: Sequence[pa.Array]) -> None:
         """One index that agrees is enough, since a lifted one can be wrong where the reference changed."""
         disagreeing = np.setdiff1d(sites.asked, sites.asked[sites.same_reference])
-        if len(disagreeing) and not self.disagreeing:
-            self.first_disagreeing = " ".join(str(part[disagreeing[0]]) for part in cells)
-        self.compared += len(np.unique(sites.asked))
-        self.disagreeing += len(disagreeing)
+        with self._counting:
+            if len(disagreeing) and not self.disagreeing:
+                self.first_disagreeing = " ".join(str(part[disagreeing[0]]) for part in cells)
+            self.compared += len(np.unique(sites.asked))
+            self.disagreeing += len(disagreeing)
 
-    def _with_genes(self, hits: Hits, key: Key) -> Hits:
+    def _with_genes(self, genes: ReleaseGenes, hits: Hits, key: Key) -> Hits:
         """A score file that names no genes takes them from the release."""
         lacks_gene = np.asarray(hits.described["gene"].is_null()) & np.asarray(
             proteins.accessions(hits.described).is_valid()
         )
         search, index = self.reader.searches[hits.files], self.reader.indexes[hits.files]
         return hits.with_genes(
-            self.genes.of(hits.described, key.at(hits.asked[lacks_gene]), search, index.assemblies)
+            genes.of(hits.described, key.of_rows(hits.asked[lacks_gene]), search, index.assemblies)
         )
 
     def _doubtful_methionines(self, hits: Hits, unplaced: Bools, key: Key) -> Ints:
@@ -73,7 +74,8 @@ class Finder:
         ]
         is_inside = np.ones(len(asked), bool)
         for step in (-_CODON, _CODON) if len(asked) else ():
-            beside = Key(key.names[asked], key.numbers[asked] + step, np.arange(len(asked)))
+            own = key.of_rows(asked)
+            beside = Key(own.names, own.numbers + step, np.arange(len(asked)))
             sites = search.at_sites(beside, self.reader.assembly)
             theirs: list[set[str]] = [set() for _ in asked]
             lists = search.describe(sites.rows, with_changes=False)["transcript"].to_pylist()

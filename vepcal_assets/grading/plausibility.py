@@ -84,7 +84,7 @@ class Plausibility:
     def _has_too_many_zeros(self, name: str) -> bool:
         """Real scores are no likelier to be exactly 0 than to be just beside it."""
         is_spike = self._zeros[name] >= _LEAST_ZEROS and self._zeros[name] > self._near_zero[name]
-        is_coarse = self._margin(name) > _NEAR_ZERO
+        is_coarse = self._decimals[name] == 1 or self._margin(name) > _NEAR_ZERO  # none is just beside 0
         return not self._entries[name].often_zero and (
             (is_spike and not is_coarse) or self._zeros_in_a_row[name] > 0
         )

@@ -15,6 +15,7 @@ from vepcal_assets.grading.block import Block, Grades
 from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.stats.points import EVIDENCE
 
+_ADD_A_MODEL = "To check them, name a GTF under [transcripts] in the settings."
 _NO_SCORE = str(Reason.NO_SCORE.words)
 
 
@@ -66,6 +67,8 @@ class Summary:
     effect_columns: list[str] = field(default_factory=list)  # that told missense variants from others
     mark_columns: list[str] = field(default_factory=list)  # of MANE and canonical transcripts
     splicing_columns: list[str] = field(default_factory=list)
+    transcripts: str | None = None  # the version of the model against which exon ends were checked
+    why_no_transcripts: str = _ADD_A_MODEL
     notes: list[str] = field(default_factory=list)
     unit: str = "rows"  # what is counted: a table's "rows" or a VCF's "alleles"
     total: int = 0
@@ -132,6 +135,10 @@ class Summary:
             ", ".join(map(repr, read)) or "none" for read in (self.mark_columns, self.splicing_columns)
         )
         lines.append(f"MANE or canonical marks: {marks}. Splicing predictions: {splicing}.")
+        if self.transcripts:
+            lines.append(f"Exon ends were checked against {self.transcripts}.")
+        else:
+            lines.append(f"Exon ends were not checked, beyond what the file says. {self.why_no_transcripts}")
         if self.unknown_effect:
             lines.append(
                 f"{self.unit.title()} not fully graded, for want of an effect: {self.unknown_effect:,}. "

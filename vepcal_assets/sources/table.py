@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from vepcal_assets.annotation.columns import Columns
-from vepcal_assets.annotation.headers import EFFECT_HEADERS, find_effect_columns
+from vepcal_assets.annotation.effects import matching
+from vepcal_assets.annotation.headers import EFFECT_HEADERS, find_effect_columns, named
 from vepcal_assets.annotation.lists import as_cells, same_numbers
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.rows import decided, described, scores_of_rows
@@ -29,6 +30,8 @@ from vepcal_assets.sources.raw import Manifest, Snapshot, as_raw, score_column
 from vepcal_assets.storage.store import Store
 
 SECTION = "[source.columns]"
+_SAMPLE_ROWS = 2000
+_NUMBERS = r"^[-+.,;&|e\d]*\d[-+.,;&|e\d]*$"
 HEADERS: dict[str, list[tuple[str, ...]]] = {
     "label": [
         (
@@ -53,6 +56,7 @@ class Labelled:
     label_header: str
     assembly: Assembly | None  # where the table says
     passed_over: dict[str, str]  # predictor -> a header that may be its own, but is too vague to be sure
+    unused: list[str]  # the headers of numeric columns that were not read
 
 
 def load(settings: Settings, store: Store, *, cache_if_down: bool = False) -> Snapshot:
@@ -80,6 +84,11 @@ def read_tables(source: Source, predictors: Sequence[Predictor], store: Store) -
         for table in tables
         for name, header in table.passed_over.items()
     }
+    if unused := [header for table in tables for header in table.unused] * source.all_predictors:
+        notes.add(
+            f"These numeric columns match no predictor of the catalogue, and were not used: "
+            f"{', '.join(map(repr, dict.fromkeys(unused)))}. To study one, add [predictors.NAME]."
+        )
     return Snapshot(
         records,
         Manifest(
@@ -159,7 +168,17 @@ def read_labelled(
     if effects.of_effects or effects.of_marks:
         rows = rows.assign(**_as_graded(effects, table, cells, rows, scores))
     unscored = [predictor for predictor in predictors if score_column(predictor.key) not in rows]
-    return Labelled(rows, columns["label"], assembly, _vague_headers(table, unscored))
+    return Labelled(
+        rows, columns["label"], assembly, _vague_headers(table, unscored), _numeric_headers(table, cells)
+    )
+
+
+def _numeric_headers(table: Table, read: pd.DataFrame) -> list[str]:
+    """The other columns whose first filled cells are mostly numbers, or lists of them."""
+    others = [header for header in table.columns if header not in read and not named([header], KEY_HEADERS)]
+    first = next(table.batches(others), pd.DataFrame()).head(_SAMPLE_ROWS) if others else pd.DataFrame()
+    filled = {str(header): as_arrow(cells).drop_null() for header, cells in first.items()}
+    return [h for h, cells in filled.items() if matching(cells, _NUMBERS).sum() * 2 > len(cells)]
 
 
 def _vague_headers(table: Table, predictors: Sequence[Predictor]) -> dict[str, str]:

@@ -12,9 +12,9 @@ from vepcal_assets.stats.gene_cohort import GeneCohort, check_paired, find_genes
 from vepcal_assets.stats.gene_limit import limit_leniency
 from vepcal_assets.stats.gene_residues import Residues
 from vepcal_assets.stats.gene_shifts import ShiftModel, Shifts, centred_scores, fit_shifts
-from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Bools, Direction, Floats, Ints, as_scores, sign
+from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Bools, Direction, Floats, as_scores, sign
 from vepcal_assets.stats.intervals import Z_95
-from vepcal_assets.stats.points import LEVELS, Thresholds
+from vepcal_assets.stats.points import LEVELS, Thresholds, points_by_row
 
 GENES_DIFFER_BELOW = 0.001  # the p value against all genes being alike
 STEP = 0.01  # centred scores are rounded to this, which makes their bootstrap quick
@@ -142,15 +142,6 @@ def fit_genes(cohort: GeneCohort, genome_wide: Floats, **options: Any) -> GeneFi
 def as_cuts(thresholds: Thresholds) -> Floats:
     """A threshold for each of LEVELS, NaN where it is not reached."""
     return np.array([thresholds.get(level) for level in LEVELS], dtype=np.float64)
-
-
-def points_by_row(scores: Floats, cuts: Floats, rows: Ints) -> Floats:
-    """Each score's points by its own row of `cuts`, where higher is more damaging."""
-    points = np.where(np.isnan(scores), np.nan, 0.0)
-    for column, level in enumerate(LEVELS):  # each side's weakest level comes first
-        own = cuts[rows, column]
-        points[scores >= own if level > 0 else scores <= own] = level
-    return points
 
 
 def _on_own_scale(centred_cuts: Floats, model: ShiftModel, shifts: Shifts, residues: Residues) -> Floats:

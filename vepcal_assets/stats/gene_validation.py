@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from vepcal_assets.stats.evidence import evidence_thresholds
-from vepcal_assets.stats.gene_calibration import as_cuts, fit_genes, points_by_row
+from vepcal_assets.stats.gene_calibration import as_cuts, fit_genes
 from vepcal_assets.stats.gene_cohort import GeneCohort
 from vepcal_assets.stats.gene_few_labels import added_evidence
 from vepcal_assets.stats.gene_measures import WithinGenes
 from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Floats, Ints, sign
-from vepcal_assets.stats.points import Thresholds, evidence_points
+from vepcal_assets.stats.points import Thresholds, evidence_points, points_by_row
 
 FOLDS = 5
 REPLICATES = 100  # for each fold's thresholds; the folds average out the bootstrap's noise

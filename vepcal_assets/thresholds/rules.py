@@ -39,7 +39,7 @@ class Awards:
 
 
 @dataclass(frozen=True)
-class _Choice:
+class Choice:
     cuts: Cuts
     reason: str | None = None
     remark: str | None = None
@@ -53,6 +53,8 @@ class Rules:
     general: Cuts  # for any gene in scope that has none of its own
     scope: frozenset[str] | None = None  # None is every gene
     own: Mapping[str, Cuts] = field(default_factory=dict)
+    # The sides, "PP3" or "BP4", that are kept from being lenient in a gene, as it has too few labels.
+    limited: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     without_levels: str = NO_LEVEL  # the reason given where there are no thresholds at all
 
     @property
@@ -65,10 +67,10 @@ class Rules:
         if self.needs_genes:
             names = pc.binary_join_element_wise(genes.fill_null(""), proteins.fill_null(""), "\t")
             coded = pc.dictionary_encode(pc.if_else(scored, names, "\t"))
-            choices = [self._choose(*pair.split("\t", 1)) for pair in coded.dictionary.to_pylist()]
+            choices = [self.choose(*pair.split("\t", 1)) for pair in coded.dictionary.to_pylist()]
             chosen = np.asarray(coded.indices)
         else:
-            choices, chosen = [self._choose("", "")], np.zeros(len(scores), np.int32)
+            choices, chosen = [self.choose("", "")], np.zeros(len(scores), np.int32)
 
         way = sign(self.damaging)
         cuts = np.array([[choice.cuts.get(level, np.nan) for level in LEVELS] for choice in choices])
@@ -82,9 +84,9 @@ class Rules:
         remarks = pa.array([choice.remark for choice in choices], pa.string())
         return Awards(points, reasons.take(of_scored), remarks.take(of_scored))
 
-    def _choose(self, gene_cell: str, protein_cell: str) -> _Choice:
+    def choose(self, gene_cell: str, protein_cell: str) -> Choice:
         if not self.general and not self.own:
-            return _Choice({}, self.without_levels)
+            return Choice({}, self.without_levels)
         genes, proteins = symbols(gene_cell.upper()), symbols(protein_cell.upper())
         known = {gene for gene in genes if gene in self.own or gene in (self.scope or ())}
         genes = known | set(filterfalse(_NOT_A_CODING_SYMBOL.fullmatch, genes))
@@ -92,12 +94,14 @@ class Rules:
             own = [self.own.get(name) for name in names]
             # Where a row names several genes, its score may be that of any of them.
             if own[0] is not None and all(cuts == own[0] for cuts in own):
-                return _Choice(own[0], remark=GENES_OWN) if own[0] else _Choice({}, NO_LEVEL)
+                sides = " and ".join(self.limited.get(min(names), ()))
+                remark = f"{GENES_OWN} with {sides} limited by its few labels" if sides else GENES_OWN
+                return Choice(own[0], remark=remark) if own[0] else Choice({}, NO_LEVEL)
         in_scope = self.scope is None or any(names and names <= self.scope for names in (genes, proteins))
         if len(genes) > 1 and known and not (in_scope and known.isdisjoint(self.own)):
-            return _Choice({}, SEVERAL_GENES)
+            return Choice({}, SEVERAL_GENES)
         if not in_scope or not self.general:
-            return _Choice({}, OTHER_GENE if genes else UNKNOWN_GENE)
+            return Choice({}, OTHER_GENE if genes else UNKNOWN_GENE)
         if not self.own:
-            return _Choice(self.general)
-        return _Choice(self.general, remark=GENE_LACKING if len(genes) == 1 else GENE_NOT_GIVEN)
+            return Choice(self.general)
+        return Choice(self.general, remark=GENE_LACKING if len(genes) == 1 else GENE_NOT_GIVEN)

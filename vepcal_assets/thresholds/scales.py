@@ -96,14 +96,19 @@ def thresholds_file(thresholds: str | os.PathLike[str]) -> Path | None:
     return Path(thresholds) if re.search(r"[./\\]", thresholds) or Path(thresholds).is_file() else None
 
 
+def release_named(thresholds: str | os.PathLike[str]) -> str | None:
+    """The release that `--thresholds` names, if it is one: "latest" or an id."""
+    which = str(thresholds).lower()
+    return None if thresholds_file(thresholds) or which == PUBLISHED else which
+
+
 def load_scales(
     thresholds: str | os.PathLike[str], config: Path | None, by_gene: bool = False
 ) -> list[Scale]:
     """`thresholds` is "published", "latest", a release's id or a file."""
     if path := thresholds_file(thresholds):
         return _of_file(path, by_gene)
-    which = str(thresholds).lower()
-    if which != PUBLISHED:
+    if which := release_named(thresholds):
         return _of_release(find_release(Store(load_settings(config).data_dir), which), by_gene)
     if by_gene:
         raise SettingsError(
@@ -223,10 +228,12 @@ def _by_gene(scale: Scale, found: PredictorResult, release: Release) -> Scale:
         withheld = Rules(scale.damaging, {}, without_levels=NOT_BY_GENE)
         return replace(scale, rules=withheld, refusal=refusal, notes=(refusal,))
     scope_notes = scale.notes if scale.thresholds else ()
-    own = {gene: found.cuts for gene, found in gene_cuts(release, scale.name, scale.damaging).items()}
+    stored = gene_cuts(release, scale.name, scale.damaging)
+    own = {gene: one.cuts for gene, one in stored.items()}
+    limited = {gene: one.limited for gene, one in stored.items() if one.limited}
     return replace(
         scale,
-        rules=replace(scale.rules, own=own),
+        rules=replace(scale.rules, own=own, limited=limited),
         source=f"{scale.source}, by gene",
         notes=(*scope_notes, *genes.limits),
     )

@@ -149,9 +149,9 @@ class _Reader:
 
     def _in_gene(self, name: re.Match[str]) -> Named:
         gene = self._gene_alone(name["gene"])
-        transcripts = self.numbering.of_gene.get(gene.gene or "")
-        if not transcripts:
-            raise _RefusedError(f"The transcript model has no transcript of {gene.gene}. Give coordinates.")
+        transcripts = self._model and self.numbering.of_gene.get(gene.gene or "")
+        if not transcripts:  # a score of the user's own can be graded all the same
+            return gene._replace(protein_change=name["change"])
         chosen, *others = transcripts
         notes = [gene.note]
         if others:

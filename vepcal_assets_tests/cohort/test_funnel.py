@@ -111,9 +111,9 @@ def test_review_stars(status, count):
         ("nonsynonymous SNV", "M1L", "start_lost"),
         ("synonymous_variant", "R2W", "not_missense"),
         ("NON_SYNONYMOUS_CODING", None, "missense"),
-        ("missense_variant", "p.?", "missense"),
-        ("a new word", "R2W", "missense"),
-        ("a new word", None, "unknown_effect"),
+        ("missense_variant", "p.?", "unreadable_effect"),
+        ("a new word", "R2W", "unreadable_effect"),
+        ("a new word", None, "unreadable_effect"),
         (None, None, "unknown_effect"),
     ],
 )

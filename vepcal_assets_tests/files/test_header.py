@@ -56,7 +56,7 @@ def test_a_semicolon_file_has_decimal_commas(tmp_path):
         return parse_scores(table.path, cells, decimal_comma=table.decimal_comma).tolist()
 
     assert scores("id;REVEL\na;0,1\n") == [0.1]
-    assert scores("id\tREVEL\na\t0,1\n") == [1]
+    assert scores("id\tREVEL\na\t0,1\nb\t0.2,0.7\n") == [1, 0.7]
     with pytest.raises(VepcalError, match="row 2: '0,1' is ambiguous"):
         scores("id;REVEL\na;0,1\nb;0.2,0.7\n")
 

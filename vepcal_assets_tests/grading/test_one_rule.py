@@ -175,7 +175,9 @@ def test_a_lookup_and_a_join(graded, project, variants, scores, rows_of):
     (revel,) = settings.panel
     cohort = pd.DataFrame({"chrom": "1", "pos": range(1, len(scores) + 1), "ref": "C", "alt": "T"})
     cohort = cohort.assign(gene=None, protein=None, protein_change=None)
-    joined = join_scores(cohort, {"revel": (revel, cached_index(revel, settings, store))}, "GRCh38", store)
+    joined = join_scores(
+        cohort, {"revel": (revel, cached_index(revel, settings, store))}, "GRCh38", store, has_effects=False
+    )
     assert by_variant(cohort["pos"], joined["revel"], len(scores)) == scores
 
 

@@ -116,9 +116,7 @@ def test_vep_default_output(graded, declared, extra):
     )
     text, summary = graded(content, "in.txt")
     assert column(text, "revel_points", "\t") == ["1", "", ""]
-    assert "sift_points" not in text
-    assert "VEP rounds SIFT" in str(summary)
-    text, _ = graded(content, "in.txt", columns={"sift": "SIFT"})
+    assert "'SIFT' is rounded" in str(summary)
     assert column(text, "sift_points", "\t") == ["-2", "", ""]
 
 

@@ -120,7 +120,7 @@ def test_htslib_indexes_and_splits_the_output(tmp_path):
 def test_real_vep_vcf(real_data, tmp_path):
     summary = grade_file(real_data / "annotated" / "vep116_dbnsfp5.vcf", tmp_path / "out.vcf")
     text = (tmp_path / "out.vcf").read_text("utf-8")
-    assert (summary.total, summary.missense) == (7, 4)
+    assert (summary.total, summary.missense) == (7, 3)  # a fourth changes two bases
     assert summary.predictors["alphamissense"].column == "AlphaMissense_score"
     # The first and third records score 0.0998 and 0.9466; the fifth is a stop gain with a CADD score.
     assert values(text, "alphamissense_points")[:3] == ["-1", None, "2"]

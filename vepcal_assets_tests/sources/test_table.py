@@ -3,6 +3,7 @@ import pytest
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.sources import table
+from vepcal_assets.sources.table import read_tables
 from vepcal_assets.storage.store import Store
 from vepcal_assets_tests.project import TABLE, invented_variants
 
@@ -43,3 +44,13 @@ def test_one_setting_studies_every_catalogue_predictor_that_the_table_has(projec
     assert "'CADD' could be one of several scores" in load(project).notice
     project.publish()
     assert set(project.result()["predictors"]) == {"own", "alphamissense", "revel", "metarnn", "sift"}
+
+
+def test_all_predictors_names_the_numeric_columns_that_it_did_not_use(project):
+    rows = invented_variants().assign(my_model=0.5, remark="seen twice")
+    project.write(rows).configure("", TABLE + "all_predictors = true\n")
+    settings = load_settings(project.config)
+    assert (
+        "were not used: 'my_model'."
+        in read_tables(settings.source, settings.panel, Store(project.data)).notice
+    )

@@ -6,10 +6,9 @@ import pytest
 
 from benchmarks.gene_thresholds import real_tables, simulated
 from vepcal_assets.stats import gene_thresholds
-from vepcal_assets.stats.gene_calibration import points_by_row
 from vepcal_assets.stats.gene_cohort import gene_cohort
 from vepcal_assets.stats.gene_limit import limit_leniency
-from vepcal_assets.stats.points import evidence_points
+from vepcal_assets.stats.points import evidence_points, points_by_row
 
 ASCENDING = [9, 8, 7, 6, 5, 0, 1, 2, 3, 4]  # the columns of LEVELS, from -8 to +8
 

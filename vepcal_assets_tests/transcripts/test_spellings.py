@@ -109,7 +109,6 @@ def test_a_gene_alone(model):
         ("DEF2 c.5A>G", "needs its transcript"),
         ("DEF2 R67Q", "has 65 residues"),
         ("TWIN R3Q", "may mean ABC1 or DEF2"),
-        ("XYZ9 R3Q", "no transcript of XYZ9"),
         *(
             (name, "not a name")
             for name in ("rs80357906", "p.Arg3Gln", "c.5A>G", "1-1100-A", "1_1100_del", "")
@@ -123,4 +122,5 @@ def test_refusals(model, name, reason):
 
 
 def test_names_that_need_a_model_say_so():
-    assert {read(name, None).refusal for name in ("NM_000003.2:c.5A>G", "DEF2 R3Q")} == {NO_MODEL}
+    assert read("NM_000003.2:c.5A>G", None).refusal == NO_MODEL
+    assert read("DEF2 R3Q", None) == Named(gene="DEF2", protein_change="R3Q")

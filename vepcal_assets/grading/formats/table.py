@@ -19,8 +19,9 @@ from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.splicing import is_prediction
 from vepcal_assets.annotation.survey import Survey
-from vepcal_assets.config.assemblies import Assembly
+from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import CATALOGUE, field_name
+from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.files.cells import tidy
 from vepcal_assets.files.info import key_values
@@ -31,8 +32,10 @@ from vepcal_assets.grading.formats.table_rows import AlleleColumns, Arrays, Rows
 from vepcal_assets.grading.grader import Grader
 from vepcal_assets.grading.job import Job
 from vepcal_assets.grading.lookup import assembly_of_header
+from vepcal_assets.grading.names import alleles_of
 from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.thresholds.scales import Scale
+from vepcal_assets.transcripts.spellings import Named, read_names
 
 # Headers that only a program writes: VEP, ANNOVAR, vcf2maf, bcftools and SnpSift.
 _OF_ANNOTATOR = re.compile(r"Uploaded_variation|ExonicFunc|Variant_Classification|^[#\s]*\[\d+\]|^ANN\[")
@@ -44,6 +47,7 @@ _SCATTERED_ROWS_AT_ONCE = 100_000
 class TableGrader:
     def __init__(self, table: Table, job: Job) -> None:
         self.table, self._job = table, job
+        self._model = job.placer.model if job.placer else None
         self._gradings = earlier_gradings(table.columns)
         ours = {header for headers in self._gradings.values() for header in headers}
         self._own = [header for header in table.columns if header not in ours]
@@ -112,18 +116,52 @@ class TableGrader:
 
         def assembly() -> Assembly | None:
             above = table.head[:-1] if isinstance(table, TextTable) else []
-            return alleles.assembly(first) or assembly_of_header(above)
+            stated = (
+                self._assembly_of_names(first[alleles.headers["name"]])
+                if alleles.named
+                else alleles.assembly(first)
+            )
+            return stated or assembly_of_header(above)
 
         return Form(
             fields,
             survey,
             columns,
+            any(header != alleles.headers.get("name") for header in columns.of_effects),
             self._gradings,
-            assembly if alleles.keys else None,
+            assembly if alleles.keys or alleles.named else None,
             of_annotator=any(map(_OF_ANNOTATOR.search, headers)),
             comma_lists=self._from_vep and not table.decimal_comma,
             other_findings=alleles.headers,
         )
+
+    def _assembly_of_names(self, cells: pa.Array) -> Assembly | None:
+        """A c. name or a protein change is on the model's assembly, and an NC_ accession states its own."""
+        names = read_names(as_cells(cells), self._model)
+        if (
+            names
+            and not any(name.chrom for name in names)
+            and (refusals := [n.refusal for n in names if n.refusal])
+        ):
+            raise VepcalError(f"{self.table.where}: {refusals[0]}")
+        stated: dict[str, Assembly | None] = {f"names on {name.assembly}": name.assembly for name in names}
+        return one_assembly(stated)
+
+    def _alleles_of_names(self, cells: pa.Array) -> list[Named | None]:
+        """Each row's allele; None where its name gives none, or several, or one on another assembly."""
+        finder, assembly = self.grader.lookup and self.grader.lookup.finder, self.grader.assembly_if_any
+        alleles = alleles_of(
+            read_names(as_cells(cells), self._model), self._model, finder.reader if finder else None
+        )
+        self._job.summary.note(
+            *[f"Some names give no allele. The first: {one[0].refusal}" for one in alleles if one[0].refusal][
+                :1
+            ]
+        )
+        return [
+            one[0] if len(one) == 1 and one[0].chrom and one[0].assembly in (None, assembly) else None
+            for one in alleles
+        ]
 
     def _first_cells(self, headers: Sequence[str] = ()) -> Arrays:
         """The first block's own columns. Packed ones never give the assembly, and are left empty."""
@@ -161,11 +199,16 @@ class TableGrader:
     def _graded(self, rows: Ints, columns: Arrays, counted: Bools) -> list[pa.Array]:
         sheet = self.table.sheet if isinstance(self.table, SheetTable) else None
         block = Rows(rows, columns, counted, self._alleles, self.grader.form.columns, sheet)
+        if self._alleles.named:
+            block.take_alleles(
+                self._alleles_of_names(columns[self._alleles.headers["name"]]),
+                needed=not self.grader.has_own_scores,
+            )
         if self._marked:
             block.barred[self._outranked(columns, *self._marked) & (block.barred == Reason.NONE)] = (
                 Reason.UNGROUPED
             )
-        pairs = zip(self.grader.scales, self.grader.grade(block), strict=True)
+        pairs = zip(self.grader.scales, self.grader.grade(block, self.grader.locate(block)), strict=True)
         return [cells for scale, grades in pairs for cells in self._cells(scale, grades)]
 
     def _cells(self, scale: Scale, grades: Grades) -> list[pa.Array]:

@@ -25,6 +25,7 @@ from vepcal_assets.files.table import Table, TextTable
 from vepcal_assets.grading.alleles import barred_alleles
 from vepcal_assets.grading.block import Block
 from vepcal_assets.stats.inputs import Bools, Ints
+from vepcal_assets.transcripts.spellings import Named
 
 Arrays = Mapping[str, pa.Array]  # header -> untouched cells
 
@@ -78,7 +79,16 @@ class AlleleColumns:
             found = keys.find_keys(table, chosen=settled | unwanted, section="--column", prefer=None)
         except VepcalError:  # the table's own scores need no alleles
             return cls(headers, None)
-        return cls(headers, found if "pos" in _parsed(found, first) else None)
+        has_alleles = "pos" in _parsed(found, first)
+        names = [h for h in table.columns if survey.count(h, "name") and survey.mostly(h, "name", "variant")]
+        if names and "chrom" not in found.columns and (not has_alleles or found.columns.get("id") in names):
+            return cls(headers | {"name": names[0]}, None)
+        return cls(headers, found if has_alleles else None)
+
+    @property
+    def named(self) -> bool:
+        """Whether the alleles come from names such as NM_007294.4:c.5558A>G."""
+        return "name" in self.headers
 
     @property
     def all_headers(self) -> list[str]:
@@ -134,6 +144,7 @@ class Rows(Block):
         self._columns, self._alleles, self._sheet = columns, alleles, sheet
         self._cells = cache(lambda header: as_cells(columns[header]))
         self._effects = effects
+        self._named: list[pa.Array] = []
         self.line_rows = self.variants = np.arange(len(numbers))
         if effects.by_transcript and alleles.naming:
             self.variants = same_numbers(alleles.names(columns))
@@ -148,7 +159,16 @@ class Rows(Block):
     def earlier(self, header: str) -> pa.Array:
         return self._cells(header)
 
+    def take_alleles(self, alleles: Sequence[Named | None], *, needed: bool) -> None:
+        """The alleles that the rows' names give. They are `needed` if the table has no scores."""
+        parts = ([getattr(allele, part, None) for allele in alleles] for part in keys.ALLELE)
+        self._named = [pa.array(part).cast(pa.string()) for part in parts]
+        lacks_allele = np.array([allele is None for allele in alleles], bool)
+        self.barred[lacks_allele & needed & (self.barred == Reason.NONE)] = Reason.UNPLACED_NAME
+
     def alleles(self) -> list[pa.Array]:
+        if self._named:
+            return self._named
         assert self._alleles.keys
         self._alleles.assembly(self._columns)  # refuses rows on two assemblies
         parsed = _parsed(self._alleles.keys, self._columns).reindex(columns=keys.ALLELE)

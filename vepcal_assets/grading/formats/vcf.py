@@ -19,11 +19,13 @@ from vepcal_assets.files import streams
 from vepcal_assets.files.table import TextTable
 from vepcal_assets.grading.block import REASON_TEXTS, Form, Grades
 from vepcal_assets.grading.columns import INFO, earlier_gradings
+from vepcal_assets.grading.formats.vcf_codons import Codons
 from vepcal_assets.grading.formats.vcf_header import Layout, as_key, as_value, declarations, read_header
 from vepcal_assets.grading.formats.vcf_lines import Lines, Part, read_parts
 from vepcal_assets.grading.formats.vcf_records import UNPADDED, Records
 from vepcal_assets.grading.grader import Grader
-from vepcal_assets.grading.job import Job
+from vepcal_assets.grading.job import Job, StartAgain
+from vepcal_assets.grading.locating import Located
 from vepcal_assets.grading.lookup import assembly_of_header
 from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.thresholds.scales import Scale
@@ -62,10 +64,14 @@ class VcfGrader:
         ]
         yield self.header.graded(self._replaced, added)
         irregular: list[int] = []
-        for parts in self._blocks():
-            irregular += [row for part in parts for row in part.lines.irregular]
-            with streams.explained(self.header.path):
-                yield from self._graded(parts)
+        codons = Codons(self.header, self.job.in_cis)
+        with streams.explained(self.header.path):
+            for records, located in streams.in_threads(self._located, self._blocks(), ahead=1):
+                irregular += [row for part in records.parts for row in part.lines.irregular]
+                codons.bar(records, located)
+                yield from self._graded(records, located)
+            if codons.missed_any():
+                raise StartAgain
         if len(irregular) > max(1, summary.total):
             raise VepcalError(
                 f"{self.header.path}: most rows, from row {irregular[0]} on, lack a VCF's 8 columns "
@@ -108,10 +114,12 @@ class VcfGrader:
         for key in keys:
             survey.rename(INFO + key.removeprefix(INFO), key)
         chosen = chosen_headers(table, self.job.request.chosen, "--column {role}=HEADER")
+        columns = all_columns(table.columns, survey, chosen, fields)
         return Form(
             table,
             survey,
-            all_columns(table.columns, survey, chosen, fields),
+            columns,
+            bool(columns.of_effects),
             earlier,
             lambda: assembly_of_header(header.lines),
             of_annotator=True,
@@ -180,20 +188,22 @@ class VcfGrader:
         keys = "|".join(re.escape(layout.key) for layout in self.layouts)
         return Part(lines, parsed, lines.info_holds(f"[\t;]({keys})=[^.;]"))
 
-    def _graded(self, parts: list[Part]) -> Iterator[bytes]:
+    def _located(self, parts: list[Part]) -> tuple[Records, Located]:
+        """The work on a block that needs no other block, and so runs on another thread."""
         form = self.grader.form
         records = Records(
             self.header, self.layouts, parts, form.columns, may_be_padded=self._is_padded(form.survey)
         )
-        grades = zip(self.grader.scales, self.grader.grade(records), strict=True)
+        return records, self.grader.locate(records)
+
+    def _graded(self, records: Records, located: Located) -> Iterator[bytes]:
+        grades = zip(self.grader.scales, self.grader.grade(records, located), strict=True)
         additions = pc.binary_join_element_wise(
             *(self._additions(*pair, records.starts) for pair in grades), ""
         )
         if records.lack_alleles.any():  # a field for each allele may then have no value at all
             additions = pc.if_else(records.lack_alleles, "", additions)
-        del records, grades
-        while parts:
-            part = parts.pop(0)  # its memory then serves the next block
+        for part in records.parts:
             own, additions = additions[: len(part.parsed)], additions[len(part.parsed) :]
             yield part.lines.with_info(own, self._replaced)
 

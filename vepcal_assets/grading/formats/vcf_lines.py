@@ -51,11 +51,17 @@ class Lines:
         self._starts, self._marks, self._first_marks = starts[is_record], marks, first_marks[is_record]
         ends = marks[self._first_marks + INFO]
         self._info_ends = ends - (data[ends - 1] == _RETURN)
-        self._data = data
+        self._data, self._ends = data, marks[last_marks[is_record]]
 
     def column(self, position: int, records: Ints | slice = slice(None)) -> pa.Array:
         starts, ends = self._bounds(position)
         return self._cut(starts[records], ends[records])
+
+    def samples(self, rows: Ints) -> Iterator[tuple[int, str]]:
+        """Those of these rows that are here, each with its FORMAT and samples."""
+        for at in np.flatnonzero(np.isin(self.rows, rows)):
+            text = bytes(self._data[self._info_ends[at] + 1 : self._ends[at]])
+            yield int(self.rows[at]), text.decode(errors="replace").rstrip("\r")
 
     def info_holds(self, pattern: str) -> Bools:
         """The pattern may start at the tab before INFO."""

@@ -40,7 +40,7 @@ class Records(Block):
         *,
         may_be_padded: bool,
     ) -> None:
-        self._header, self._layouts, self._parts, self._may_be_padded = header, layouts, parts, may_be_padded
+        self._header, self._layouts, self.parts, self._may_be_padded = header, layouts, parts, may_be_padded
         # These can only withhold points, so each allele gets all that may be its own.
         self._doubting_keys = {*columns.predictions, *columns.predicted_genes, *columns.other_consequences}
         telling = (*columns.of_effects, *columns.marks, *columns.tags, *columns.genes, *columns.transcripts)
@@ -83,6 +83,11 @@ class Records(Block):
         self._bar(self._info_matches(alleles.SWAPPED)[self._records], Reason.SWAPPED)
         for key in self._effect_keys:
             self._bar(self._shares(key)[1], Reason.UNASSIGNED)
+
+    @property
+    def allele_numbers(self) -> Ints:
+        """The number by which genotypes name each allele."""
+        return self.variants - self.starts[self._records] + 1
 
     def cells(self, header: str) -> pa.Array:
         if header not in self._read:
@@ -156,7 +161,7 @@ class Records(Block):
     def infos(self) -> pa.Array:
         """Of the parsed records."""
         return pa.concat_arrays(
-            [p.lines.column(vcf_lines.INFO, np.flatnonzero(p.parsed)) for p in self._parts]
+            [p.lines.column(vcf_lines.INFO, np.flatnonzero(p.parsed)) for p in self.parts]
         )
 
     @cached_property

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from vepcal_assets.annotation.dbnsfp import Listed
 from vepcal_assets.annotation.effects import MISSENSE
 from vepcal_assets.annotation.entries import score_of
 from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists
 from vepcal_assets.annotation.scores import ScoreColumn
+from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.files.cells import as_arrow, keep_most_damaging
@@ -82,7 +84,9 @@ class IndexReader:
                 entries[score_of(name)] = scores
         return entries
 
-    def with_protein_scores(self, entries: pd.DataFrame, *, own_changes: bool = False) -> pd.DataFrame:
+    def with_protein_scores(
+        self, entries: pd.DataFrame, placer: Placer | None, *, own_changes: bool = False
+    ) -> pd.DataFrame:
         """The joined entries, with scores from the indexes that are keyed by protein change.
 
         The changes are those that other indexes gave. With `own_changes`, a variant's own are tried first.
@@ -98,6 +102,9 @@ class IndexReader:
                 protein, transcript, gene, change = (
                     as_arrow(asked[key].astype("str")) for key in ("protein", "transcript", "gene", "change")
                 )
+                if placer:  # the file may have a gene under a former symbol
+                    theirs = search.gene_names()
+                    gene = pc.coalesce(theirs.take(pc.index_in(gene, placer.current(theirs))), gene)
                 found = search.by_protein([protein, transcript], gene, change, asked.index.to_numpy())
                 values = np.asarray(search.scores(index.scores_file, found.rows)["score"])
                 keep_most_damaging(scores, found.asked, values, predictor.damaging)

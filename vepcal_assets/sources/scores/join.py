@@ -9,6 +9,7 @@ from vepcal_assets.annotation.decide import decide
 from vepcal_assets.annotation.effects import MISSENSE
 from vepcal_assets.annotation.entries import entries_of, joined
 from vepcal_assets.annotation.rows import genes_of_rows, scores_of_rows
+from vepcal_assets.cohort.placement import Placer, sites_of
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.errors import VepcalError
@@ -26,8 +27,14 @@ def join_scores(
     indexes: Mapping[str, tuple[Predictor, ScoreIndex]],
     assembly: Assembly | None,
     store: Store,
+    placer: Placer | None = None,
+    *,
+    has_effects: bool = True,
 ) -> pd.DataFrame:
-    """Each missense variant's score from each index, as grading would take it; and its gene, from dbNSFP."""
+    """Each missense variant's score from each index, as grading would take it; and its gene, if known.
+
+    `has_effects` says that their source calls them missense, and they are not just taken to be.
+    """
     for predictor, scores in indexes.values():
         _refuse_mismatch(variants, predictor, scores, assembly, store)
     by_protein = [scores for _, scores in indexes.values() if scores.keyed_by == "protein"]
@@ -41,18 +48,26 @@ def join_scores(
 
     reader = IndexReader(indexes, [scores for _, scores in indexes.values()], assembly, store)
     hits = reader.hits(reader.at_sites(variants_key(variants)))
-    if by_protein:  # which may be keyed by genes that no other file names
+    if by_protein and not placer:  # they may be keyed by genes that no other file names
         hits = [
             one.with_genes(proteins.genes_of(one.described, one.asked, one.described, genes)) for one in hits
         ]
-    entries = reader.with_protein_scores(joined([own, *map(reader.entries, hits)]), own_changes=True)
+    sources = [own, *map(reader.entries, hits)]
+    if placer:
+        sites = sites_of(variants) if assembly == placer.model.assembly else None
+        sources = [placer.identified(source, sites) for source in sources] + (
+            [placer.entries(sites)] if sites else []
+        )
+    entries = reader.with_protein_scores(
+        joined(sources, file_gives_effects=has_effects), placer, own_changes=True
+    )
     decision = decide(entries, len(variants))
 
     found = {
         name: scores_of_rows(decision, name, predictor.damaging) for name, (predictor, _) in indexes.items()
     }
     result = pd.DataFrame(found, index=variants.index)
-    if any(file.has_symbols for _, scores in indexes.values() for file in scores.files):
+    if placer or any(file.has_symbols for _, scores in indexes.values() for file in scores.files):
         result["gene"] = genes_of_rows(decision).set_axis(variants.index)
     return result
 

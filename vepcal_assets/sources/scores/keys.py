@@ -35,6 +35,10 @@ class Key(NamedTuple):
     def only(self, kept: Bools) -> Key:
         return self if kept.all() else self.at(kept)
 
+    def of_rows(self, rows: Ints) -> Key:
+        """The keys of some rows, where each row has one and they ascend."""
+        return self.at(np.searchsorted(self.rows, rows))
+
     def at(self, chosen: Bools | Ints) -> Key:
         return Key(self.names[chosen], self.numbers[chosen], self.rows[chosen])
 
@@ -65,6 +69,12 @@ def _one_base_change(ref: str, alt: str) -> int:
         return NO_KEY
     offset, old, new = changed[0]
     return offset << SITE_SHIFT | _BASES.index(old) << LETTER_BITS | _BASES.index(new)
+
+
+def bases_of(number: int) -> tuple[str, str]:
+    """The reference and the alternate base in a key's number."""
+    ref, alt = divmod(number % (1 << SITE_SHIFT), 1 << LETTER_BITS)
+    return _BASES[ref], _BASES[alt]
 
 
 def protein_key(owners: Coded, changes: Coded, *, by_gene: bool) -> Key:

@@ -141,6 +141,13 @@ class Search:
         """The rows at each allele's position, whatever their bases."""
         return self._find([index.ALLELE_KEY, str(assembly)], key)
 
+    def gene_names(self) -> pa.Array:
+        """The genes by which a protein-keyed index has rows."""
+        names = [
+            part.ranges.filter(pc.field("kind") == "gene")["name"].combine_chunks() for part in self._parts
+        ]
+        return pc.unique(pa.concat_arrays(names))
+
     def by_protein(
         self, proteins: Sequence[pa.Array], genes: pa.Array, changes: pa.Array, rows: Ints
     ) -> Pairs:

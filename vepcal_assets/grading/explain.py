@@ -1,0 +1,180 @@
+"""One variant's grade, and what stands behind it. It is graded as a small table, by `grade`'s own code."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from vepcal_assets.annotation.decide import Decision
+from vepcal_assets.annotation.effects import residue_pairs
+from vepcal_assets.annotation.splicing import Splicing
+from vepcal_assets.config.assemblies import Assembly, one_assembly
+from vepcal_assets.config.settings import load_settings, settings_path
+from vepcal_assets.errors import SettingsError, VepcalError
+from vepcal_assets.files.cells import as_arrow
+from vepcal_assets.files.table import Block, Table
+from vepcal_assets.grading.explanation import Explained, Explanation, evidence_of
+from vepcal_assets.grading.formats.table import TableGrader
+from vepcal_assets.grading.job import Job
+from vepcal_assets.grading.lookup import open_lookup
+from vepcal_assets.grading.names import alleles_of
+from vepcal_assets.thresholds.scales import PUBLISHED, named, published_scales
+from vepcal_assets.transcripts.model import SPLICE_REGION
+from vepcal_assets.transcripts.spellings import Named, read_names
+
+
+@dataclass(frozen=True)
+class _Typed(Table):
+    """The cells that the user typed, with a row for each allele."""
+
+    cells: Sequence[pa.Array]
+
+    def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
+        yield np.arange(len(self.cells[0])) + 1, [self.cells[position] for position in positions]
+
+
+def explain(
+    variant: str,
+    *,
+    scores: Mapping[str, str],
+    spliceai: str | None = None,
+    thresholds: str | os.PathLike[str] = PUBLISHED,
+    predictors: Collection[str] = (),
+    config: Path | None = None,
+    assume_missense: bool = False,
+    by_gene: bool = False,
+    assembly: str | None = None,
+) -> Explanation:
+    """The arguments are the options of `vepcal explain`. `scores` are by predictor, as typed."""
+    headers = {name: f"{name} (--score)" for name in scores}
+    job = Job.of(
+        thresholds=thresholds,
+        config=config,
+        columns=headers,
+        predictors=[*predictors, *scores],
+        by_gene=by_gene,
+        assembly=assembly,
+        assume_missense=assume_missense,
+    )
+    name = _read(variant, job, has_scores=bool(scores))
+    on = one_assembly({"--assembly": job.assembly, variant: name.assembly}) or _assembly_of_settings(job)
+    job = replace(job, assembly=on, assume_missense=assume_missense or not name.chrom)
+    alleles = _alleles(name, job, has_scores=bool(scores))
+
+    typed = {headers[predictor]: score for predictor, score in scores.items()}
+    table = _table(variant, alleles, typed | ({"SpliceAI": spliceai} if spliceai else {}))
+    grading = TableGrader(table, job)
+    ((_, cells),) = grading.blocks()
+    grader, added = grading.grader, dict(zip(grading.added, cells, strict=True))
+    if grader.lookup and grader.lookup.finder and grader.lookup.finder.disagreeing:
+        raise VepcalError(
+            f"{variant}: on {on}, the reference base at {alleles[0].chrom}:{alleles[0].pos} is not "
+            f"{alleles[0].ref}. Check the variant, its strand and its assembly."
+        )
+
+    explained = []
+    for row, allele in enumerate(alleles):
+        about = _described(allele, grader.decision, row, job)
+        given = {named(predictor, grader.scales).name: score for predictor, score in scores.items()}
+        evidence = {}
+        for scale in grader.scales:
+            names = grader.added(scale)
+            looked_up = added[names.score][row].as_py() if names.score in added else None
+            score = float(given[scale.name].replace(",", ".")) if scale.name in given else looked_up
+            points, note = added[names.points][row].as_py(), added[names.note][row].as_py()
+            evidence[scale.name] = evidence_of(scale, about, score, points, note, job)
+        explained.append(replace(about, predictors=evidence))
+    return Explanation(explained, [*filter(None, [name.note]), *job.summary.notes])
+
+
+def _read(variant: str, job: Job, *, has_scores: bool) -> Named:
+    (name,) = read_names(pa.array([variant]), job.placer.model if job.placer else None)
+    if name.refusal:
+        raise VepcalError(f"{variant}: {name.refusal}")
+    if not name.chrom and not has_scores:
+        raise SettingsError(
+            f"{variant} has no allele whose scores could be looked up. Give a score, as in --score revel=0.8."
+        )
+    return name
+
+
+def _assembly_of_settings(job: Job) -> Assembly | None:
+    if job.placer:
+        return job.placer.model.assembly
+    if not job.config and not settings_path().exists():
+        return None
+    source = load_settings(job.config).source
+    return source.assembly or ("GRCh38" if source.kind == "clinvar" else None)
+
+
+def _alleles(name: Named, job: Job, *, has_scores: bool) -> list[Named]:
+    if not name.codon or not job.placer:
+        return [name]
+    lookup = open_lookup(published_scales(), job.config, lambda: job.assembly, required=(), release=None)
+    (alleles,) = alleles_of(
+        [name], job.placer.model, lookup.finder.reader if lookup and lookup.finder else None
+    )
+    if alleles[0].refusal:
+        raise VepcalError(f"{name.gene} {name.protein_change}: {alleles[0].refusal}")
+    if not alleles[0].alt and not has_scores:
+        raise VepcalError(
+            f"No score file has a change of one base that gives {name.gene} {name.protein_change}. Give the "
+            "variant's coordinates, or its score, as in --score revel=0.8."
+        )
+    return alleles
+
+
+def _table(variant: str, alleles: Sequence[Named], typed: Mapping[str, str]) -> Table:
+    parts = ["chrom", "pos", "ref", "alt"] if alleles[0].chrom else []
+    parts += [part for part in ("gene", "protein_change") if getattr(alleles[0], part)]
+    columns = {
+        part: pa.array([getattr(allele, part) for allele in alleles]).cast(pa.string()) for part in parts
+    }
+    columns |= {header: pa.array([cell] * len(alleles)) for header, cell in typed.items()}
+    return _Typed(Path(variant), list(columns), 0, list(columns.values()))
+
+
+def _described(allele: Named, decision: Decision, row: int, job: Job) -> Explained:
+    """What the best-marked entries say of an allele, in the gene that it is graded in."""
+    entries = decision.entries[decision.entries["variant"] == row]
+    cases = decision.rows.loc[decision.rows["row"] == row, "case"]
+    if len(cases):
+        entries = entries[entries["gene"].isin(decision.cases.loc[cases, "gene"])]
+    entries = entries.sort_values("mark", kind="stable")
+    placed = entries.dropna(subset="residue") if "residue" in entries else entries[:0]
+
+    def first(cells: pd.Series[str]) -> str | None:
+        return next((str(cell) for cell in cells.dropna() if cell.strip("?")), None)
+
+    change, residues = first(entries["change"]), residue_pairs(as_arrow(entries["change"])).drop_null()
+    if len(placed) and len(residues):  # a score file may number the residues by another isoform
+        change = str(residues[0])[0] + f"{placed['residue'].iloc[0]:.0f}" + str(residues[0])[1]
+    return Explained(
+        allele=f"{allele.chrom}-{allele.pos}-{allele.ref}-{allele.alt}" if allele.alt else None,
+        assembly=job.assembly if allele.chrom else None,
+        gene=first(pd.concat([placed["gene"], entries["gene"]])) or allele.gene,
+        transcript=first(pd.concat([placed["transcript"], entries["transcript"]])) or allele.transcript,
+        protein_change=change or allele.protein_change,
+        splicing=_splicing(decision.entries[decision.entries["variant"] == row], job),
+    )
+
+
+def _splicing(entries: pd.DataFrame, job: Job) -> str:
+    """What was and was not checked."""
+    distance = entries.reindex(columns=["junction_distance"])["junction_distance"].min()
+    if entries["splice_region"].any():
+        place = f"The variant is within {SPLICE_REGION} bases of an exon's end."
+    elif not np.isnan(distance):
+        place = f"The variant is over {SPLICE_REGION} bases from an exon's end."
+    elif job.summary.transcripts:
+        place = "Exon ends were not checked, as the transcript model does not place the variant."
+    else:
+        place = f"Exon ends were not checked. {job.summary.why_no_transcripts}"
+    is_predicted = (entries["splicing"] != Splicing.UNKNOWN).any()
+    return f"{place} " + (
+        "Your SpliceAI score was applied." if is_predicted else "No prediction was given (--spliceai)."
+    )

@@ -1,0 +1,252 @@
+"""Grading, `explain` and the cohort with a transcript model of invented genes."""
+
+import json
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from vepcal_assets.cli import main
+from vepcal_assets.config.settings import load_settings
+from vepcal_assets.files import streams
+from vepcal_assets.grading import grade_file
+from vepcal_assets.grading.formats import vcf
+from vepcal_assets.sources.transcripts import model_for
+from vepcal_assets_tests.grading.made import column, csq, info, values
+from vepcal_assets_tests.grading.test_lookup import AM, REVEL, indexed
+from vepcal_assets_tests.project import Project, invented_variants
+from vepcal_assets_tests.transcripts.made import at, write_gtf
+
+MODEL = '[transcripts]\nfile = "mane.gtf"\n'
+# Position, the two bases, the change and AlphaMissense's score. Codon 10 of ABC1 is 1028 to 1030.
+SCORED = [
+    (1028, "C", "T", "R10W", 0.995),
+    (1029, "G", "A", "R10Q", 0.011),
+    (1033, "G", "C", "E11D", 0.012),
+    (1033, "G", "T", "E11D", 0.012),
+    (1097, "C", "T", "R33W", 0.013),
+    (1098, "G", "A", "R33Q", 0.014),
+    (1100, "G", "A", "A34T", 0.015),
+    (1251, "G", "A", "R51Q", 0.995),
+    (9000, "G", "A", "R7Q", 0.016),
+]
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("lab"))
+    write_gtf(project.folder / "mane.gtf")
+    rows = "".join(
+        f"chr1 {pos} {ref} {alt} hg38 P1 ENST77.1 {change} {score}\n"
+        for pos, ref, alt, change, score in SCORED
+    )
+    revel = REVEL + "1,1,1001,A,C,M,L,0.951,ENST77\n1,1,1040,A,C,M,L,0.951,ENST77\n"
+    source = '[source]\nkind = "table"\npath = "variants.csv"\nassembly = "GRCh38"\n' + MODEL
+    return indexed(project, source, alphamissense=AM + rows, revel=revel)
+
+
+def records(*lines, declared="", samples=""):
+    head = f"##fileformat=VCFv4.2\n##reference=GRCh38\n{declared}"
+    head += f"#CHROM POS ID REF ALT QUAL FILTER INFO{samples}\n".replace(" ", "\t")
+    return head + "".join("\t".join(["1", *line.split()]) + "\n" for line in lines)
+
+
+def test_a_bare_vcf_is_treated_as_an_annotated_one(graded, lab):
+    text, summary = graded(
+        records(*(f"{p} . {r} {a} . . ." for p, r, a, _, _ in SCORED[4:])), "in.vcf", config=lab.config
+    )
+    assert values(text, "alphamissense_points") == ["-3", None, None, None, "-3"]
+    assert values(text, "alphamissense_note") == [
+        "ABC1|ENST77.1|R33W",
+        *["BP4_withheld_in_a_splice_region_with_no_splicing_prediction"] * 2,
+        "splice_site_on_the_deciding_transcript",
+        "ENST77.1|R7Q|nothing_is_known_about_splicing",
+    ]
+    assert "Exon ends were checked" in str(summary)
+
+
+def test_the_model_knows_the_start_codon(graded, lab):
+    text, _ = graded(records("1001 . A C . . .", "1040 . A C . . ."), "in.vcf", config=lab.config)
+    assert (values(text), values(text, "revel_note")[0]) == (
+        [None, "4"],
+        "start_lost_on_the_deciding_transcript",
+    )
+
+
+@pytest.mark.parametrize(("gene", "points"), [("ABC1", "-4"), ("OLD1", "-4"), ("DEF2", None)])
+def test_a_low_prediction_for_the_gene_clears_an_exons_end(graded, lab, gene, points):
+    line = f"1100 . G A . . REVEL=0.011;SpliceAI=A|{gene}|0.00|0.00|0.00|0.01|1|2|3|4"
+    assert values(graded(records(line, declared=info("REVEL", "A")), "in.vcf", config=lab.config)[0]) == [
+        points
+    ]
+
+
+def test_mane_decides_where_a_file_has_no_marks(graded, lab):
+    lines = [
+        "1028 . C T . . CSQ=T|missense_variant|NM_000001.9|0.011,T|stop_gained|NM_5.1|,"
+        "T|missense_variant|NM_6.1|0.951",
+        "1150 . C T . . CSQ=T|intron_variant|ENST00000000001|,T|missense_variant|ENST6|0.951",
+    ]
+    text = records(*lines, declared=csq("Allele|Consequence|Feature|REVEL"))
+    assert values(graded(text, "in.vcf", config=lab.config, predictors=["revel"])[0]) == ["-4", None]
+    without, summary = graded(text, "in.vcf")
+    assert values(without) == [None, "4"]
+    assert "Exon ends were not checked" in str(summary)
+
+
+@pytest.mark.parametrize("apart", [False, True], ids=["together", "far apart"])
+@pytest.mark.parametrize(
+    ("one", "other", "points"),
+    [
+        ("GT 0|1 0/0", "GT 0|1 0/0", [None, None]),
+        ("GT 0/1 0/0", "GT 1/1 0/0", [None, None]),
+        ("GT:PGT:PID 0/1:0|1:7_A 0/0", "GT:PGT:PID 0/1:0|1:7_A 0/0", [None, None]),
+        ("GT 0|1 0/0", "GT 1|0 0/0", ["4", "-3"]),
+        ("GT:PS 0|1:5 0/0", "GT:PS 0|1:6 0/0", ["4", "-3"]),
+        ("GT 0|1 0|1", "GT 0|1 0/0", ["4", None]),
+    ],
+)
+def test_two_changes_of_one_codon(graded, lab, monkeypatch, one, other, points, apart):
+    whole = streams.line_blocks
+    monkeypatch.setattr(streams, "line_blocks", lambda path: whole(path, size=1000))
+    monkeypatch.setattr(vcf, "_BLOCK_BYTES", 1000)
+    between = ["7 . C T . . . GT 0/1 0/1"] * 60 * apart
+    text = records(f"1028 . C T . . . {one}", *between, f"1029 . G A . . . {other}", samples=" FORMAT S1 S2")
+    found = values(graded(text, "in.vcf", config=lab.config)[0], "alphamissense_points")
+    assert [found[0], found[-1]] == points
+
+
+def test_genes_are_matched_by_identity(graded, lab, tmp_path):
+    own = "predictor,gene,points,threshold\nrevel,,1,0.7\nrevel,OLD1,2,0.4\n"
+    own += "revel,TWIN,4,0.4\nrevel,NOSUCH,1,0.4\n"
+    (tmp_path / "own.csv").write_text(own)
+    genes = ["ABC1", "old1", "HGNC:701", "901", "DEF2", "TWIN"]
+    table = "gene,REVEL\n" + "".join(f"{gene},0.5\n" for gene in genes)
+    text, summary = graded(table, config=lab.config, thresholds=tmp_path / "own.csv")
+    assert column(text, "revel_points") == ["2", "2", "2", "2", "0", "0"]
+    for said in ("does not know: NOSUCH", "TWIN (ABC1 or DEF2)", "TWIN may mean ABC1 or DEF2"):
+        assert said in str(summary)
+
+
+def test_a_tables_column_of_names(graded, lab):
+    names = [
+        "NM_000001.2:c.28C>T",
+        "NC_000001.11:g.1028C>T",
+        "1-1028-C-T",
+        "OLD1 p.Arg10Trp",
+        "NM_9.1:c.28C>T",
+        "ABC1 E11D",
+    ]
+    text, summary = graded("\n".join(["variant", *names]), config=lab.config, predictors=["alphamissense"])
+    assert column(text, "alphamissense_points") == ["4", "4", "4", "4", "", ""]
+    assert "NM_9.1 is not among" in str(summary)
+
+
+def explained(lab, *arguments):
+    run = lab.vepcal("explain", *arguments, "--json")
+    assert run.exit_code == 0, run.output
+    return json.loads(run.stdout)["variants"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "1-1028-C-T",
+        "chr1:1028C>T",
+        "NC_000001.11:g.1028C>T",
+        "NM_000001.2(ABC1):c.28C>T",
+        "ENST00000000001:c.28C>T",
+        "OLD1 p.Arg10Trp",
+    ],
+)
+def test_explain_reads_each_spelling(lab, name):
+    (found,) = explained(lab, name)
+    described = [found[key] for key in ("allele", "gene", "transcript", "protein_change")]
+    assert described == ["1-1028-C-T", "ABC1", "NM_000001.2", "R10W"]
+    evidence = found["predictors"]["alphamissense"]
+    assert (evidence["score"], evidence["points"], evidence["band"]["low"]) == (0.995, 4, 0.99)
+    assert "Bergquist" in evidence["sentence"]
+    assert "PM1 adds nothing" in evidence["cap"]
+
+
+def test_explain_lists_each_allele_of_a_protein_change(lab):
+    assert [found["allele"] for found in explained(lab, "ABC1", "E11D")] == ["1-1033-G-C", "1-1033-G-T"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "points"),
+    [
+        (["1-1100-G-A"], None),
+        (["1-1100-G-A", "--spliceai", "0.02"], -3),
+        (["1-1029-G-A", "--spliceai", "0.15"], None),
+        (["ABC1 A34W", "--score", "alphamissense=0.01"], None),
+        (["ABC1 R10*", "--score", "alphamissense=0.999"], None),
+    ],
+)
+def test_explain_withholds_what_grade_would(lab, arguments, points):
+    assert explained(lab, *arguments)[0]["predictors"]["alphamissense"]["points"] == points
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("NM_9.1:c.28C>T", "not among the model's MANE"),
+        ("NM_000001.2:c.28A>T", "reference base at 1:1028 is not A"),
+        ("1-1028-G-T", "reference base at 1:1028 is not G"),
+        ("ABC1 G10W", "is R, not G"),
+        ("TWIN R10W", "may mean ABC1 or DEF2"),
+        ("ABC1", "--score"),
+    ],
+)
+def test_explain_refuses_with_the_reason(lab, name, reason):
+    run = lab.vepcal("explain", name)
+    assert run.exit_code
+    assert reason in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("variant", "score", "said"),
+    [
+        ("BRCA1", "revel=0.8", "at least 0.773 and under 0.879 meets PP3_Moderate, for +2 points"),
+        ("BRCA1 Y1853C", "REVEL=0,1", "over 0.052 and at most 0.183 meets BP4_Moderate"),
+        ("17-43045712-T-C", "sift=0.05", "over 0.001 and under 0.08 meets neither"),
+        ("BRCA1", "esm1b=-13", "over -14 and at most -12.2 meets PP3_Moderate"),
+    ],
+)
+def test_explain_with_a_score_needs_no_settings(variant, score, said):
+    run = CliRunner().invoke(main, ["explain", variant, "--score", score])
+    assert said in " ".join(run.output.split())
+
+
+def test_the_cohort_gets_one_gene_and_a_residue(project):
+    rows = invented_variants()[:6].assign(
+        pos=[1028, 1029, 1030, 1031, 5397, 90000], label=["Pathogenic", "Benign"] * 3
+    )
+    rows["gene"] = ["ABC1:901|LOC5:5", "OLD1", None, "DEF2", "ABC1|DEF2", "OLD2"]
+    write_gtf(project.folder / "mane.gtf")
+    project.write(rows).configure(
+        source='[source]\nkind = "table"\npath = "variants.csv"\nassembly = "GRCh38"\n' + MODEL
+    )
+    outputs = project.outputs()
+    for key in ("clinvar_raw", "transcripts", "missense_variants"):
+        cohort = outputs.materialize(key)
+    found = cohort.table("variants")
+    assert found["gene"].tolist() == ["ABC1", "ABC1", "ABC1", "DEF2", "DEF2", "OLD2"]
+    assert found["residue"].fillna(0).tolist() == [10, 10, 10, 0, 2, 0]
+
+
+def test_no_variant_of_data_s5_gets_bp4_at_an_exons_last_base(real_data, project):
+    s5 = pd.read_csv(real_data / "tables" / "alphamissense_s5.csv.gz")
+    alleles = s5["variant_id"].str.split("_", expand=True)
+    model = '[source]\nkind = "clinvar"\npath = "x.vcf"\n'
+    model += f'[transcripts]\nfile = "{real_data}/transcripts/mane_grch38_rebuilt.gtf.gz"\n'
+    indexed(project, model, alphamissense=s5.drop(columns="label").to_csv(sep="\t", index=False))
+    lines = (f"{c}\t{p}\t.\t{r}\t{a}\t.\t.\t.\n" for c, p, r, a, _ in alleles.itertuples(index=False))
+    project.write(records() + "".join(lines), "in.vcf")
+    grade_file(project.folder / "in.vcf", project.folder / "out.vcf", config=project.config)
+    points = pd.to_numeric(values((project.folder / "out.vcf").read_text(), "alphamissense_points"))
+    placed = model_for(load_settings(project.config)).place(*at(alleles[0].str[3:], alleles[1].astype(int)))
+    at_last_base = placed.allele[placed.is_last_base]
+    assert (s5["AlphaMissense"].iloc[at_last_base] <= 0.169).sum() > 200
+    assert not (points[at_last_base] < 0).any()
+    assert (points < 0).sum() > 37_000
