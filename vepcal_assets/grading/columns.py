@@ -68,9 +68,10 @@ class Found:
 
     @classmethod
     def of(cls, scale: Scale, header: str, *, of_vep: bool = False) -> Found:
-        entry = CATALOGUE.get(scale.key) or Entry(
-            title=scale.name, damaging=scale.damaging, decimals=scale.decimals
-        )
+        entry = CATALOGUE.get(scale.key) or Entry(title=scale.name, damaging=scale.damaging)
+        # Thresholds that were set on rounded scores already allow for that rounding.
+        decimals = min(filter(None, (entry.decimals, scale.decimals)), default=None)
+        entry = entry.model_copy(update={"decimals": decimals})
         return cls(header, scale.key, entry, scale.limits, of_vep)
 
 

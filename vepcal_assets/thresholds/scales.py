@@ -48,9 +48,7 @@ class Scale:
     rules: Rules
     source: str
     calibrated_on: str | None = None  # the column that a release read, where its settings named one
-    decimals: int | None = (
-        None  # of the scores that set the thresholds, for a predictor outside the catalogue
-    )
+    decimals: int | None = None  # of the scores that set a release's thresholds
     notes: tuple[str, ...] = ()  # for the summary of a grading that uses this scale
     provenance: Mapping[str, Any] = field(default_factory=dict)  # where the thresholds came from, as JSON
     refusal: str | None = None  # the error for a user who asks for this predictor by name
