@@ -356,10 +356,10 @@ def load_settings(path: Path | None = None) -> Settings:
             "quotes, and write decimals with a point."
         ) from None
     except ValidationError as error:
-        raise SettingsError(f"{path}: {_first_fault(error)}") from None
+        raise SettingsError(f"{path}: {first_fault(error)}") from None
 
 
-def _first_fault(error: ValidationError) -> str:
+def first_fault(error: ValidationError) -> str:
     fault = error.errors()[0]
     # Pydantic's location also names the arm of a union, which means nothing to the user.
     where = ".".join(part for part in fault["loc"] if isinstance(part, str) and "[" not in part)

@@ -1,5 +1,6 @@
 """CSV files that are safe to open in a spreadsheet."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -28,3 +29,30 @@ def write_csv(frame: pd.DataFrame, path: Path, delimiter: str = ",") -> None:
         str(path),
         pyarrow.csv.WriteOptions(delimiter=delimiter),
     )
+
+
+def read_csv(content: bytes) -> pd.DataFrame:
+    """The frame that `write_csv` wrote. Only text is quoted, so "1" and "NA" stay text."""
+    header, _, rows = content.partition(b"\n")
+    # Arrow ignores quotes when it infers a type, so it is shown a word in place of each quoted cell.
+    masked = pyarrow.csv.read_csv(
+        pa.BufferReader(header + b"\n" + re.sub(rb'("[^"]*")+', b"text", rows)),
+        parse_options=pyarrow.csv.ParseOptions(ignore_empty_lines=False),
+    )
+    types = {f.name: pa.float64() if pa.types.is_null(f.type) else f.type for f in masked.schema}
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+        convert_options=pyarrow.csv.ConvertOptions(
+            column_types=types, null_values=[""], strings_can_be_null=True, quoted_strings_can_be_null=False
+        ),
+    )
+    columns = [_as_typed(column) if pa.types.is_string(column.type) else column for column in table.columns]
+    frame: pd.DataFrame = pa.table(columns, _as_typed(pa.array(table.column_names)).to_pylist()).to_pandas()
+    return frame
+
+
+def _as_typed(text: pa.Array) -> pa.Array:
+    """Text without the apostrophe that `inert` put before it."""
+    bare = pc.utf8_slice_codeunits(text, 1)
+    return pc.if_else(pc.and_(pc.starts_with(text, "'"), pc.equal(inert(bare), text)), bare, text)

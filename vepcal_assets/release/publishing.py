@@ -23,12 +23,19 @@ from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.files.spreadsheet import write_csv
 from vepcal_assets.release import history
-from vepcal_assets.release.result import CheckResult, Description, PredictorResult, Provenance, Result
+from vepcal_assets.release.result import CheckResult, Description, Provenance, Result
 from vepcal_assets.sources import loader
 from vepcal_assets.sources.transcripts import IN_RELEASE
 from vepcal_assets.storage import releases
 from vepcal_assets.storage.releases import Release
-from vepcal_assets.storage.store import code_version, file_signature, fingerprint, json_text, library_versions
+from vepcal_assets.storage.store import (
+    Json,
+    code_version,
+    file_signature,
+    fingerprint,
+    json_text,
+    library_versions,
+)
 
 RELEASE = "release"
 OFFENDING_ROWS = 100  # kept for each failed check
@@ -48,7 +55,7 @@ def publish(outputs: Outputs) -> tuple[Result, Publication]:
     local_inputs = _local_inputs(outputs)  # before they are verified, so that a later edit is never covered
     identity = _identity(outputs)
     with store.lock(RELEASE):
-        checks = list(_checks(outputs))
+        checks = [check for key in outputs.steps for check in checked(outputs, key)]
         if existing := next(store.releases.glob(f"*-{identity}"), None):
             release, pointer = Release(store, existing.name), releases.latest_pointer(store)
             release.verify()
@@ -59,7 +66,7 @@ def publish(outputs: Outputs) -> tuple[Result, Publication]:
             release = Release(store, f"{datetime.datetime.now(datetime.UTC):%Y-%m-%d}-{identity}")
             publication = Publication.NEW
             with store.atomically(release.folder) as draft:
-                result = _write(draft, _result(release.id, outputs, checks), outputs)
+                result = _write(draft, Result.model_validate(gathered(release.id, outputs, checks)), outputs)
         covers = {"local": local_inputs, "upstream": manifest_of(outputs).upstream}
         releases.make_current(store, release.id, covers)
         prune_cache(outputs)
@@ -101,36 +108,37 @@ def _local_inputs(outputs: Outputs) -> str:
     return fingerprint(release_version(outputs.settings, outputs.steps.values()), files)
 
 
-def _checks(outputs: Outputs) -> Iterator[CheckResult]:
-    for key in outputs.steps:
-        for check, verdict in outputs.verdicts(key):
-            if check.blocking and not verdict.passed:
-                raise VepcalError(f"{key} fails the check {check.name}. {verdict.summary}")
-            yield CheckResult.of(
-                asset=key,
-                name=check.name,
-                passed=verdict.passed,
-                blocking=check.blocking,
-                kind=check.kind,
-                description=verdict.summary,
-                advice="" if verdict.passed else check.advice,
-                observed=verdict.observed,
-                required=verdict.required,
-                offending=verdict.offending.head(OFFENDING_ROWS),
-            )
+def checked(outputs: Outputs, key: str) -> Iterator[CheckResult]:
+    """Runs a step's checks, and raises an error if a blocking one fails."""
+    for check, verdict in outputs.verdicts(key):
+        if check.blocking and not verdict.passed:
+            raise VepcalError(f"{key} fails the check {check.name}. {verdict.summary} {check.advice}")
+        yield CheckResult.of(
+            asset=key,
+            name=check.name,
+            passed=verdict.passed,
+            blocking=check.blocking,
+            kind=check.kind,
+            description=verdict.summary,
+            advice="" if verdict.passed else check.advice,
+            observed=verdict.observed,
+            required=verdict.required,
+            offending=verdict.offending.head(OFFENDING_ROWS),
+        )
 
 
-def _predictor(predictor: Predictor, outputs: Outputs) -> PredictorResult:
+def _predictor(predictor: Predictor, outputs: Outputs) -> Json:
     fields = {"predictor": predictor.model_dump(include=set(Description.model_fields))}
     for key in outputs.steps:
         if key.startswith(f"{predictor.name}/"):
             fields |= outputs[key].stored_result or {}
     if predictor.indexed:
         fields["predictor"]["terms"] = index_of(outputs, predictor).credit
-    return PredictorResult.model_validate(fields)
+    return fields
 
 
-def _result(release_id: str, outputs: Outputs, checks: list[CheckResult]) -> Result:
+def gathered(release_id: str, outputs: Outputs, checks: list[CheckResult]) -> Json:
+    """The keys of result.json that these steps make, which are all of them for a whole plan."""
     manifest, cohort = manifest_of(outputs), cohort_of(outputs)
     then = (
         outputs[earlier.EARLIER].result(earlier.Result).manifest if earlier.EARLIER in outputs.steps else None
@@ -141,9 +149,9 @@ def _result(release_id: str, outputs: Outputs, checks: list[CheckResult]) -> Res
     )
     notes = [*cohort.notes, *filter(None, [outputs[RAW].notice])]
     for found in predictors.values():
-        if found.score_index:
-            checksums |= found.score_index.checksums
-            notes += found.score_index.notes
+        if index := found.get("score_index"):
+            checksums |= index["checksums"]
+            notes += index["notes"]
     transcripts = outputs[TRANSCRIPTS].result(Transcripts) if TRANSCRIPTS in outputs.steps else None
     provenance = Provenance(
         id=release_id,
@@ -157,18 +165,17 @@ def _result(release_id: str, outputs: Outputs, checks: list[CheckResult]) -> Res
         libraries=library_versions(),
         notes=list(dict.fromkeys(notes)),
     )
-    return Result.model_validate(
-        {
-            "release": provenance,
-            "cohort": cohort.cohort,
-            "studies": outputs[studies.STUDIES].result(studies.Result).studies,
-            "truth": {name: outputs[truth_key(name)].stored_result for name in outputs.settings.truth},
-            "predictors": predictors,
-            "skipped_predictors": cohort.absent,
-            "comparison": outputs[COMPARISON].stored_result,
-            "checks": checks,
-        }
-    )
+    made = {key: outputs[key].stored_result or {} for key in outputs.steps}
+    return {
+        "release": provenance,
+        "cohort": cohort.cohort,
+        **made.get(studies.STUDIES, {}),
+        "truth": {name: made[truth_key(name)] for name in outputs.settings.truth if truth_key(name) in made},
+        "predictors": predictors,
+        "skipped_predictors": cohort.absent,
+        **({"comparison": made[COMPARISON]} if COMPARISON in made else {}),
+        "checks": checks,
+    }
 
 
 def _by_file_name[Content](named: Iterable[tuple[list[str], Content]]) -> dict[str, Content]:
@@ -180,11 +187,10 @@ def _by_file_name[Content](named: Iterable[tuple[list[str], Content]]) -> dict[s
     return files
 
 
-def _write(folder: Path, result: Result, outputs: Outputs) -> Result:
-    from vepcal_assets.release.report.page import render  # Jinja is slow to import
-
-    changes, changed_variants = history.changes(result, outputs)
-    result = result.model_copy(update={"changes": changes})
+def write_outputs(
+    folder: Path, outputs: Outputs, **more: pd.DataFrame
+) -> tuple[dict[str, pd.DataFrame], dict[str, bytes]]:
+    """Writes the variants and each step's tables and figures, and returns the last two by file name."""
     steps = outputs.steps.values()
     tables: dict[str, pd.DataFrame] = _by_file_name(
         ([step.predictor, step.kind, "" if name == step.kind else name], outputs[step.key].table(name))
@@ -192,21 +198,31 @@ def _write(folder: Path, result: Result, outputs: Outputs) -> Result:
         for name in outputs[step.key].tables
         if name not in _TOO_LARGE_FOR_CSV
     )
-    if changed_variants is not None:
-        tables["changes"] = changed_variants
+    tables |= more
     figures = _by_file_name(
         ([step.predictor, name], outputs[step.key].figure(name))
         for step in steps
         for name in outputs[step.key].figures
     )
+    simulated = manifest_of(outputs).simulated
     for subfolder in ("tables", "figures"):
         (folder / subfolder).mkdir(parents=True)
     for name, table in tables.items():
-        marked = table.assign(simulated=True) if result.release.simulated else table
+        marked = table.assign(simulated=True) if simulated else table
         write_csv(marked, folder / "tables" / f"{name}.csv")
     for name, svg in figures.items():
         (folder / "figures" / f"{name}.svg").write_bytes(svg)
     shutil.copyfile(outputs[VARIANTS].tables["variants"], folder / "variants.parquet")
+    return tables, figures
+
+
+def _write(folder: Path, result: Result, outputs: Outputs) -> Result:
+    from vepcal_assets.release.report.page import render  # Jinja is slow to import
+
+    changes, changed_variants = history.changes(result, outputs)
+    result = result.model_copy(update={"changes": changes})
+    more = {} if changed_variants is None else {"changes": changed_variants}
+    tables, figures = write_outputs(folder, outputs, **more)
     if TRANSCRIPTS in outputs.steps:
         shutil.copyfile(outputs[TRANSCRIPTS].tables["model"], folder / IN_RELEASE)
     (folder / "report.html").write_text(render(result, tables, figures, folder / "variants.parquet"), "utf-8")

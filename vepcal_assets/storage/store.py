@@ -23,7 +23,7 @@ FORMAT = 1
 Json = dict[str, Any]
 
 # The layers of setup.cfg above `assets`, which no step can import.
-ABOVE_THE_STEPS = ("cli", "commands", "definitions", "pipeline", "grading", "thresholds", "release")
+ABOVE_THE_STEPS = ("cli", "commands", "definitions", "api", "pipeline", "grading", "thresholds", "release")
 
 _SLOW_TO_HASH = 100_000_000  # bytes
 
