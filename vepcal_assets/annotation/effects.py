@@ -43,6 +43,7 @@ _RESIDUES = {
 }
 _SEPARATORS = ";,|&"  # between a variant's changes to several isoforms
 _RESIDUE = "|".join(map(re.escape, _RESIDUES))
+_SHORT = rf"[{STANDARD_RESIDUES}]\d+[{STANDARD_RESIDUES}]"
 _BCFTOOLS_CHANGE = r"^(\d+)([A-Z*])>\d+([A-Z*])$"  # 28R>28Q
 _SUBSTITUTION = (
     rf"^(?:.*[: (_])?(?:P\.)?\(?(?P<ref>{_RESIDUE})(?P<pos>\d+|/)(?P<alt>{_RESIDUE}|\?|EXT)(?:EXT.*)?\)*$"
@@ -68,14 +69,16 @@ def short_changes(changes: pd.Series[Any]) -> pd.Series[str]:
     >>> short_changes(pd.Series(["p.Arg28Gln", "R28Q, p.R68Q", "p.Leu4fs"])).tolist()
     ['R28Q', 'R28Q;R68Q', nan]
     """
-    coded = pc.dictionary_encode(as_arrow(changes))
+    cells = as_arrow(changes)
+    is_short = pc.match_substring_regex(cells, f"^{_SHORT}(;{_SHORT})*$")  # as most are, which need no work
+    coded = pc.dictionary_encode(pc.if_else(is_short, None, cells))
     members, owners = split_members(coded.dictionary, _SEPARATORS)
     short = pc.binary_join_element_wise(*_substitutions(members), "")
     counts = np.bincount(owners[np.asarray(short.is_valid())], minlength=len(coded.dictionary))
     lists = pa.ListArray.from_arrays(
         np.pad(counts, (1, 0)).cumsum(), short.drop_null(), mask=pa.array(counts == 0)
     )
-    return as_text(pc.binary_join(lists, ";").take(coded.indices), changes.index)
+    return as_text(pc.if_else(is_short, cells, pc.binary_join(lists, ";").take(coded.indices)), changes.index)
 
 
 def residue_pairs(changes: pa.Array) -> pa.Array:
@@ -99,7 +102,8 @@ def _by_protein_change(changes: pa.Array) -> Ints:
     members, owners = split_members(changes, _SEPARATORS)
     ref, position, alt = _substitutions(members)
     is_substitution = _true(pc.and_(ref.is_valid(), alt.is_valid()))
-    several_residues = ~is_substitution & matching(members, _SEVERAL_RESIDUES)
+    members = pc.if_else(is_substitution, None, members)  # which spares most of them the patterns below
+    several_residues = matching(members, _SEVERAL_RESIDUES)
     of_members = np.select(
         [
             _true(pc.equal(ref, alt)),

@@ -10,6 +10,7 @@ from vepcal_assets.assets.papers import COHORT, PAPERS, CalibrationPaper, Paper,
 from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.step import Inputs, Step
 from vepcal_assets.assets.variants import VARIANTS
+from vepcal_assets.checks.check import Check, Verdict
 from vepcal_assets.config.declared import declare
 from vepcal_assets.config.predictors import CATALOGUE, Predictor
 from vepcal_assets.config.settings import Settings
@@ -157,19 +158,19 @@ def _study(paper: CalibrationPaper | ShapePaper, predictor: Predictor, inputs: I
         shapes = inputs[key].result(shape.Result)
         sizes = shapes.shape["pathogenic"].n, shapes.shape["benign"].n
         headline, table = _shape_figures(paper, shapes)
+    verdicts = list(inputs.verdicts(key))
     return Study.of(
         name=key,
         title=f"{predictor.title} {paper.analysis}",
         caveat=paper.caveat,
-        assertions=list(_assertions(paper, key, inputs)),
+        assertions=list(_assertions(paper, {check.name: verdict for check, verdict in verdicts})),
         headline=[*_cohort_figures(paper, *sizes), *headline],
         table=table,
-        differences=list(_differences(paper, predictor, inputs)),
+        differences=list(_differences(paper, predictor, [check for check, _ in verdicts], inputs)),
     )
 
 
-def _assertions(paper: Paper, key: str, inputs: Inputs) -> Iterator[Json]:
-    verdicts = {check.name: verdict for check, verdict in inputs.verdicts(key)}
+def _assertions(paper: Paper, verdicts: dict[str, Verdict]) -> Iterator[Json]:
     for name, claim in paper.assertions.items():
         row: Json = {"name": name, "claim": claim, "observed": "switched off", "required": "", "passed": None}
         if verdict := verdicts.get(name):
@@ -230,7 +231,7 @@ def _shape_figures(paper: ShapePaper, found: shape.Result) -> tuple[list[Json], 
     return [*headline, _figure("Benign modes", paper.benign_modes, interior_modes, _COUNT)], table
 
 
-def _differences(paper: Paper, predictor: Predictor, inputs: Inputs) -> Iterator[str]:
+def _differences(paper: Paper, predictor: Predictor, checks: list[Check], inputs: Inputs) -> Iterator[str]:
     manifest, cohort = manifest_of(inputs), inputs.settings.cohort
     if manifest.simulated:
         yield BY_CONSTRUCTION
@@ -246,7 +247,7 @@ def _differences(paper: Paper, predictor: Predictor, inputs: Inputs) -> Iterator
         yield f"Unlike the paper, it {', and '.join(applied)}."
     yield "Fractions and combined moments move with the pathogenic share, and fewer variants widen intervals."
     papers_bounds = CATALOGUE[paper.predictor].checks
-    for check, _ in inputs.verdicts(f"{predictor.name}/{paper.analysis}"):
+    for check in checks:
         for name, bound in check.bounds.items():
             if name in papers_bounds and bound != papers_bounds[name]:
                 yield f"The settings make {name} {bound:g}, where the paper has {papers_bounds[name]:g}."

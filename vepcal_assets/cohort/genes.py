@@ -29,6 +29,8 @@ def is_date(symbol: str) -> bool:
 
 def symbols(cell: str) -> set[str]:
     """The symbols in a cell such as "BRCA1;BRCA1" or ClinVar's "ABC1-AS1:902|ABC1:901"."""
+    if cell.isalnum():  # as nearly all are
+        return {cell}
     cell = _TRANSCRIPT_AFTER.sub("", _TRANSCRIPT_BEFORE.sub(r"\1", cell))
     return {symbol.partition(":")[0].strip() for symbol in re.split(r"[|;,&]", cell)} - {"", "."}
 

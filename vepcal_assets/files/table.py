@@ -215,7 +215,7 @@ class ParquetTable(Table):
         with pq.ParquetFile(self.path) as file:
             names = [file.schema_arrow.names[position] for position in positions]
             next_row = 1
-            for batch in file.iter_batches(batch_size=250_000, columns=names):
+            for batch in file.iter_batches(batch_size=50_000, columns=names):
                 yield np.arange(next_row, next_row + len(batch)), [batch[name] for name in names]
                 next_row += len(batch)
 
