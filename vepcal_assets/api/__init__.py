@@ -1,0 +1,1 @@
+"""`evaluate` and `open_release`, for scripts and notebooks. Nothing here imports Dagster."""
