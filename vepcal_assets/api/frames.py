@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_numeric_dtype, is_string_dtype
 
 from vepcal_assets.errors import VepcalError
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
-    """Writes the columns, and any named level of the index, as Parquet."""
+    """Writes the columns, after any level of the index that has a name or holds text, as Parquet."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"evaluate takes a pandas DataFrame, not {type(frame).__name__}.")
     if frame.empty:
         raise VepcalError(f"{path} has no rows of data.")
+    if frame.index.names == [None] and is_string_dtype(frame.index):
+        frame = frame.rename_axis("index")  # it may hold keys such as BRCA1_R28Q
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(levels) if levels else frame
     names = pd.Index([str(name).strip() for name in frame.columns])

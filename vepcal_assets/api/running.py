@@ -20,8 +20,8 @@ from vepcal_assets.errors import SettingsError, VepcalError, did_you_mean
 from vepcal_assets.pipeline.batches import side_by_side
 from vepcal_assets.release.publishing import checked, gathered, publish, write_outputs
 from vepcal_assets.release.result import CheckResult
-from vepcal_assets.storage.releases import Release
-from vepcal_assets.storage.store import strict_json
+from vepcal_assets.storage.releases import RESULT, Release, newest_first
+from vepcal_assets.storage.store import Store, read_json, strict_json
 
 FRAME = "DataFrame"  # its name in messages and in result.json
 UNPUBLISHED = "unpublished"  # the id of a selection, which is no release
@@ -49,6 +49,7 @@ def evaluate(
         given = {**sections, "predictors": named, "data_dir": data_dir or scratch / "data"}
         try:
             settings = _settings(given, scratch / FRAME)
+            _refuse_the_commands_folder(Store(settings.data_dir))
             write_frame(frame, scratch / FRAME)
             if wanted := _names(select):
                 return _selection(settings, wanted, scratch / "selection")
@@ -71,6 +72,15 @@ def _settings(given: Mapping[str, Any], table: Path) -> Settings:
         return Settings.model_validate({**given, "source": {**source, "kind": "table", "path": table}})
     except ValidationError as error:
         raise SettingsError(first_fault(error)) from None
+
+
+def _refuse_the_commands_folder(store: Store) -> None:
+    """A trial must not become the release that a lab grades by."""
+    current = next(newest_first(store), None)
+    if current and read_json(current.file(RESULT))["release"]["settings"]["source"].get("path") != [FRAME]:
+        raise SettingsError(
+            f"{store.root} holds the releases of `vepcal run`. Give evaluate another data_dir."
+        )
 
 
 def _release(settings: Settings) -> Evaluation:

@@ -190,8 +190,23 @@ def test_no_file_is_left_unless_asked(project, monkeypatch):
         evaluate(invented_variants().assign(label="Benign"))
     kept = evaluate(invented_variants(), ["revel"], data_dir=project.data, **QUICK)
     assert list(scratch.iterdir()) == []
+    assert evaluate(invented_variants(), ["revel"], data_dir=project.data, **QUICK).result == kept.result
     monkeypatch.chdir(project.folder)
     assert open_release().result == kept.result
+
+
+def test_a_trial_never_becomes_the_release_that_a_lab_grades_by(by_command):
+    before = by_command.latest()
+    with pytest.raises(SettingsError, match="another data_dir"):
+        evaluate(untidy_variants(), data_dir=by_command.data, **QUICK)
+    assert by_command.latest() == before
+
+
+def test_an_unnamed_index_may_hold_the_keys():
+    rows = invented_variants()
+    frame = rows[["label", "REVEL"]].set_axis(rows["gene"] + "_" + rows["protein_change"])
+    found = evaluate(pd.concat([frame, frame[:5]]), select="missense_variants")
+    assert (found.result["cohort"]["excluded"], found.variants["gene"].nunique()) == ({"repeated": 5}, 10)
 
 
 def test_a_notebook_shows_users_text_as_text(evaluated):
