@@ -4,18 +4,19 @@ import argparse
 import compileall
 import json
 import multiprocessing
+import subprocess
 import sys
 import time
 import tomllib
 from multiprocessing.synchronize import Event
 from pathlib import Path
-from statistics import median
 from urllib.parse import urlsplit
 
 from benchmarks.measure import VEPCAL, Cost, forget_results, measure, typical
 
 DOCUMENTS = 372_927
-STUDIES = "*alphamissense/calibration,*revel/calibration,*alphamissense/shape"
+THROUGH_PYTHON = (sys.executable, "-m", "benchmarks.through_python")
+OPENING = "open_release with its variants, beyond importing pandas"
 SCRIPTS = sorted(Path(__file__).with_name("node").glob("study_*.mjs"))
 
 
@@ -61,23 +62,15 @@ def serve(cache: Path, config: Path, ready: Event) -> None:
         time.sleep(24 * 3600)
 
 
-def through_python(variants: Path, repeats: int) -> float:
-    import pandas as pd
-
-    from vepcal_assets.stats import calibration_table, shape_summary
-
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        rows = pd.read_parquet(variants, columns=["label", "alphamissense", "revel"])
-        calibration_table(rows["alphamissense"], rows["label"])
-        calibration_table(rows["revel"], rows["label"])
-        shape_summary(rows["alphamissense"], rows["label"])
-        times.append(time.perf_counter() - start)
-    return median(times[1:])  # the first call also imports
+def within_python(task: str, path: Path, figures: list) -> Cost:
+    """The cost of one call, without importing pandas. It must give the command's figures."""
+    found = json.loads(subprocess.check_output([*THROUGH_PYTHON, task, path]))
+    if found["figures"] != figures:
+        sys.exit(f"{task} and the command give different figures.")
+    return Cost(found["wall"], found["cpu"], found["megabytes"])
 
 
-def main(folder: Path, repeats: int = 5) -> None:
+def main(folder: Path, repeats: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     compileall.compile_dir(Path(__file__).parents[1] / "vepcal_assets", quiet=1)  # as an install does
     cache, config, data = folder / "documents.json", folder / "vepcal.toml", folder / "data"
@@ -88,6 +81,7 @@ def main(folder: Path, repeats: int = 5) -> None:
         if not server.is_alive():
             sys.exit("The server did not start.")
     run = (VEPCAL, "run", "--config", config)
+    forget_results(data)
     print(f"First release, with the download unless it is cached: {measure(*run)}")
 
     def afresh(*command: str | Path) -> Cost:
@@ -98,27 +92,30 @@ def main(folder: Path, repeats: int = 5) -> None:
         walls, cpus, peaks = zip(*(measure("node", script, cache) for script in SCRIPTS), strict=True)
         return Cost(sum(walls), sum(cpus), max(peaks))
 
-    keys = ["clinvar_raw", "missense_variants", *STUDIES.replace("*", "").split(",")]
+    studies = json.loads(next(data.glob("releases/*/result.json")).read_text())["studies"]
+    figures = [study["headline"] + study["table"] for study in studies]
+    snapshot = next(data.glob("cache/myvariant/*/*/records-*.parquet"))
     contenders = {
         "Three Node scripts": node,
-        "vepcal run --select": lambda: afresh(*run, "--select", STUDIES),
-        "The same steps and checks without Dagster": lambda: afresh(
-            sys.executable, "-m", "benchmarks.plain", config, *keys
-        ),
+        "vepcal run --select": lambda: afresh(*run, "--select", "*studies"),
+        "evaluate, in a new Python": lambda: measure(*THROUGH_PYTHON, "evaluate", snapshot),
+        "evaluate, in a running Python": lambda: within_python("evaluate_again", snapshot, figures),
         "A full release": lambda: afresh(*run),
+        OPENING: lambda: within_python("open_release", config, figures),
     }
     rounds = [[contender() for contender in contenders.values()] for _ in range(repeats)]
     costs = dict(zip(contenders, map(typical, zip(*rounds, strict=True)), strict=True))
     server.terminate()
     baseline = costs["Three Node scripts"].wall
     print(f"The scripts' cache is {cache.stat().st_size / 1e6:.0f} MB. Medians of {repeats} rounds:")
+    opening = costs.pop(OPENING)
     for name, cost in costs.items():
         print(f"{name}: {cost}; {baseline / cost.wall:.2f} times as fast as the scripts")
-    seconds = through_python(next(data.glob("releases/*/variants.parquet")), repeats)
-    print(f"Python, from variants.parquet: {seconds:.3f} s; {baseline / seconds:.0f} times as fast")
+    print(f"{OPENING}: {opening}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for scratch files")
-    main(parser.parse_args().folder)
+    parser.add_argument("--repeats", type=int, default=5)
+    main(**vars(parser.parse_args()))
