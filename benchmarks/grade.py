@@ -34,6 +34,19 @@ def _table(rows: int) -> Iterator[str]:
         yield f"1,{row + 1},C,T,G{row // 100},missense_variant,{draw.random():.3f},{draw.random():.4f}\n"
 
 
+def _transcript_rows(rows: int, *, shuffled: bool) -> list[str]:
+    """VEP's table, with five transcripts for each variant."""
+    draw = random.Random(0)
+    lines = [
+        f"1:{row // 5 + 1}\tT\tG{row // 500}\tENST{row // 500}{row % 5}\t{'YES' * (row % 5 == 0)}\t"
+        f"missense_variant\t{draw.random():.3f}\n"
+        for row in range(rows)
+    ]
+    if shuffled:
+        draw.shuffle(lines)
+    return ["Location\tAllele\tSYMBOL\tFeature\tCANONICAL\tConsequence\tREVEL\n", *lines]
+
+
 def _simulated_vep() -> Iterator[str]:
     draw = random.Random(0)
     yield "##fileformat=VCFv4.2\n"
@@ -113,6 +126,15 @@ def time_table(folder: Path, rows: int) -> None:
     print(f"A simulated table of {rows:,} missense rows, two predictors: {cost}", flush=True)
 
 
+def compare_orders(folder: Path, rows: int) -> None:
+    for order in ("sorted", "shuffled"):
+        path = folder / f"{order}_{rows}.tsv"
+        if not path.exists():
+            path.write_text("".join(_transcript_rows(rows, shuffled=order == "shuffled")))
+        cost = typical(measure(VEPCAL, "grade", path, "-o", folder / "out.tsv") for _ in range(RUNS))
+        print(f"A simulated table of {rows:,} transcripts' rows, {order}: {cost}", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -125,3 +147,4 @@ if __name__ == "__main__":
     compare_on_vep(options.folder, options.vep, int(VCF_RECORDS * options.scale))
     for size in TABLE_ROWS:
         time_table(options.folder, int(size * options.scale))
+    compare_orders(options.folder, int(1_500_000 * options.scale))

@@ -12,16 +12,16 @@ from pathlib import Path
 
 from benchmarks.annotate import SOURCES, annotate, print_costs, values
 from benchmarks.measure import VEPCAL, Cost, measure, typical
-from benchmarks.simulated_files import ALPHAMISSENSE, GENOME, RELEASES, REVEL, prepared_folder
+from benchmarks.simulated_files import ALPHAMISSENSE, GENOME, GTF, RELEASES, REVEL, prepared_folder
 
 
 def indexed_project(folder: Path) -> Path:
-    """Settings whose data folder has both indexes, and a release from which the variants get their genes."""
+    """Settings whose data folder has both indexes, a transcript model and a release."""
     config = folder / "lookup.toml"
     config.write_text(
         f"data_dir = 'lookup_data'\n[source]\nkind = 'clinvar'\npath = '{max(RELEASES.values())}'\n"
         f"[evidence]\nreplicates = 100\n[predictors.alphamissense]\nfile = '{ALPHAMISSENSE}'\n"
-        f"[predictors.revel]\nfile = '{REVEL}'\n"
+        f"[predictors.revel]\nfile = '{REVEL}'\n[transcripts]\nfile = '{GTF}'\n"
     )
     subprocess.run([VEPCAL, "run", "--config", config], check=True, stdout=subprocess.DEVNULL)
     return config

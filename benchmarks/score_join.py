@@ -13,6 +13,7 @@ from benchmarks.measure import VEPCAL, Cost, measure
 from benchmarks.simulated_files import (
     ALPHAMISSENSE,
     CLINVAR_FOR_BCFTOOLS,
+    GTF,
     PROTEINS,
     RELEASES,
     REVEL,
@@ -22,7 +23,9 @@ from benchmarks.simulated_files import (
 
 def run(scratch: Path, selection: str, release: Path, predictors: str) -> Cost:
     config = scratch / "vepcal.toml"
-    config.write_text(f"[source]\nkind = 'clinvar'\npath = '{release}'\n{predictors}")
+    config.write_text(
+        f"[source]\nkind = 'clinvar'\npath = '{release}'\n[transcripts]\nfile = '{release.with_name(GTF)}'\n{predictors}"
+    )
     return measure(VEPCAL, "run", "--select", selection, "--config", config)
 
 

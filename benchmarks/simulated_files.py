@@ -16,6 +16,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vepcal_assets_tests.transcripts.made import Made, write_gtf
+
 ALPHAMISSENSE = "AlphaMissense_hg38.tsv.gz"
 REVEL = "revel-v1.3_all_chromosomes.zip"
 REVEL_FOR_BCFTOOLS = "revel_grch38.tsv.gz"
@@ -23,6 +25,7 @@ REVEL_FOR_BCFTOOLS = "revel_grch38.tsv.gz"
 CLINVAR_FOR_BCFTOOLS = "clinvar_with_chr.vcf.gz"
 PROTEINS, PROTEIN_FILES = "per_protein", 1298
 GENOME = "genome.vcf.gz"
+GTF = "transcripts.gtf.gz"
 RELEASES = {"2026-01-04": "clinvar_20260104.vcf.gz", "2026-02-01": "clinvar_20260201.vcf.gz"}
 SCORE_ROWS, CLINVAR_RECORDS, GENOME_RECORDS = 72_000_000, 4_000_000, 5_000_000
 
@@ -307,6 +310,26 @@ def write_per_protein(folder: Path, rows: int) -> None:
     draft.rename(folder)
 
 
+def write_transcripts(path: Path, rows: int) -> None:
+    """A MANE transcript for each gene, whose coding sequence is the stretch that the score files cover."""
+    if path.exists():
+        return
+    transcripts = []
+    for contig in CONTIGS:
+        c = coding_changes(contig, rows)
+        genes, starts = np.unique(c["gene"], return_index=True)
+        for gene, own in zip(genes.tolist(), np.split(c["pos"], starts[1:]), strict=True):
+            exons = [
+                (int(exon[0]), int(exon[-1]))
+                for exon in np.split(own, np.flatnonzero(np.diff(own) > 1000) + 1)
+            ]
+            spare = -sum(end - start + 1 for start, end in exons) % 3
+            exons[-1] = (exons[-1][0], exons[-1][1] + spare)
+            coding = (exons[0][0], exons[-1][1])
+            transcripts.append(Made(f"GENE{gene}", gene + 300_000, tuple(exons), coding, chrom=contig))
+    write_gtf(path, transcripts)
+
+
 def generate(folder: Path, scale: float) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     rows, by_position = int(SCORE_ROWS * scale), ("-s1", "-b2", "-e2")
@@ -319,6 +342,7 @@ def generate(folder: Path, scale: float) -> None:
     write_zip(folder / REVEL, "revel_with_transcript_ids", revel_lines(rows))
     write_bgzip(folder / REVEL_FOR_BCFTOOLS, revel_lines_for_bcftools(rows), *by_position)
     write_per_protein(folder / PROTEINS, rows)
+    write_transcripts(folder / GTF, rows)
 
 
 def _options(description: str | None) -> argparse.Namespace:

@@ -41,6 +41,7 @@ class FileScores:
         self._commas_used: set[tuple[str, Commas]] = set()
         self._findings_used: set[tuple[str, Finding]] = set()
         self._filled, self._unreadable = Counter[str](), Counter[str]()
+        self._blocks = 0
         self._first_faults: dict[str, VepcalError] = {}
         self.findings: dict[str, Finding] = {}  # by which the last block was read
 
@@ -139,7 +140,11 @@ class FileScores:
             else oriented[is_missense].groupby(own["variant"], sort=False).max()
         )
         self._plausibility.add(of_variants * ways, of_missense * ways)
-        self.findings = {name: finding for name, (_, finding) in (self._known or self.judgements()).items()}
+        self._blocks += 1
+        if self._blocks.bit_count() == 1:  # ever more seldom, as the whole file has the last word
+            self.findings = {
+                name: finding for name, (_, finding) in (self._known or self.judgements()).items()
+            }
         self._findings_used |= {
             (name, self.findings[name]) for name in self._graded if of_missense[name].count()
         }

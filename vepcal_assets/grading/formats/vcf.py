@@ -1,8 +1,9 @@
 """Grades a VCF by adding INFO fields with a value for each allele."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.thresholds.scales import Scale
 
 # Each block costs some hundreds of calls, so it is as large as memory comfortably allows.
-_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 64_000_000, 250_000, 8_000_000
+_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 128_000_000, 250_000, 16_000_000
 _WRITES_MINUS_ONE = re.compile("echtvar|gnotate")  # for a variant that its source lacks
 
 
@@ -45,6 +46,7 @@ class VcfGrader:
             self._first = Records(self.header, self.layouts, [first], Columns(), may_be_padded=True)
             self.grader = Grader(str(path), self._form, self._first_survey, job)
             self._worth_parsing = self._sign_of_missense()
+        self._codons = Codons(self.header, job.in_cis)
         self._replaced = {
             name
             for scale in self.grader.scales
@@ -64,13 +66,16 @@ class VcfGrader:
         ]
         yield self.header.graded(self._replaced, added)
         irregular: list[int] = []
-        codons = Codons(self.header, self.job.in_cis)
         with streams.explained(self.header.path):
-            for records, located in streams.in_threads(self._located, self._blocks(), ahead=1):
-                irregular += [row for part in records.parts for row in part.lines.irregular]
-                codons.bar(records, located)
-                yield from self._graded(records, located)
-            if codons.missed_any():
+            # While one block is written, the next is graded. A lookup is slow enough for a thread of its own.
+            locate = partial(streams.in_threads, ahead=1) if self.grader.lookup else map
+            located = locate(self._located, self._blocks())
+            for parts, additions in streams.in_threads(self._graded, located, ahead=1):
+                for part in parts:
+                    irregular += part.lines.irregular
+                    own, additions = additions[: len(part.parsed)], additions[len(part.parsed) :]
+                    yield part.lines.with_info(own, self._replaced)
+            if self._codons.missed_any():
                 raise StartAgain
         if len(irregular) > max(1, summary.total):
             raise VepcalError(
@@ -189,23 +194,23 @@ class VcfGrader:
         return Part(lines, parsed, lines.info_holds(f"[\t;]({keys})=[^.;]"))
 
     def _located(self, parts: list[Part]) -> tuple[Records, Located]:
-        """The work on a block that needs no other block, and so runs on another thread."""
         form = self.grader.form
         records = Records(
             self.header, self.layouts, parts, form.columns, may_be_padded=self._is_padded(form.survey)
         )
         return records, self.grader.locate(records)
 
-    def _graded(self, records: Records, located: Located) -> Iterator[bytes]:
+    def _graded(self, block: tuple[Records, Located]) -> tuple[Sequence[Part], pa.Array]:
+        """A block's lines, and what each record's INFO gains."""
+        records, located = block
+        self._codons.bar(records, located)
         grades = zip(self.grader.scales, self.grader.grade(records, located), strict=True)
         additions = pc.binary_join_element_wise(
             *(self._additions(*pair, records.starts) for pair in grades), ""
         )
         if records.lack_alleles.any():  # a field for each allele may then have no value at all
             additions = pc.if_else(records.lack_alleles, "", additions)
-        for part in records.parts:
-            own, additions = additions[: len(part.parsed)], additions[len(part.parsed) :]
-            yield part.lines.with_info(own, self._replaced)
+        return records.parts, additions
 
     def _additions(self, scale: Scale, grades: Grades, starts: Ints) -> pa.Array:
         """What each record's INFO gains. Most gain one of a few notes, so only the others are worked out."""

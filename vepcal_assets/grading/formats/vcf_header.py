@@ -52,7 +52,7 @@ class Layout:
             places[len(version)] = dict(own.items() & places.get(len(version), own).items())
         return places
 
-    @property
+    @cached_property
     def readable(self) -> list[str]:
         """A field that an entry has twice is listed twice, as a table's column would be."""
         names = [name for name in self.fields if any(name in own for own in self.places.values())]

@@ -80,7 +80,8 @@ class Records(Block):
             # An allele without entries gets an empty one, which may yet be assumed to be missense.
             bare = (np.bincount(owners, minlength=len(self.numbers)) == 0) & (self.barred == Reason.NONE)
             self.line_rows = np.append(owners, np.flatnonzero(bare))
-        self._bar(self._info_matches(alleles.SWAPPED)[self._records], Reason.SWAPPED)
+        if header.declared.keys() & {"SwappedAlleles", "SWAP"}:
+            self._bar(self._info_matches(alleles.SWAPPED)[self._records], Reason.SWAPPED)
         for key in self._effect_keys:
             self._bar(self._shares(key)[1], Reason.UNASSIGNED)
 
