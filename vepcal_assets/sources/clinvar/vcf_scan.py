@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir  # type: ignore[import-untyped]
-from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.files.field_kernels import Places, Words
-from vepcal_assets.files.fields import Spans
+from vepcal_assets.files.fields import Spans, places_of
 from vepcal_assets.stats.compiling import compiled, inlined
 
 COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
@@ -43,10 +39,11 @@ def scan(text: bytes, width: int, keys: Sequence[str]) -> dict[str, Coded] | Non
         return None
     content, names = np.frombuffer(text, np.uint8), [*COLUMNS[:_SITE], *keys]
     words: Words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))  # the eight bytes from each byte on
-    codes, starts, ends = np.zeros((3, len(names), _count_lines(content) + 1), np.int32)
+    separators, lines = places_of(text, b"\t\n;")
+    codes, starts, ends = np.zeros((3, len(names), lines + 1), np.int32)
     slots = np.zeros((len(names), 2**_SLOT_BITS), np.int32)
     found = _Found(codes, starts, ends, np.zeros(len(names), np.int32), slots)
-    if not _read_lines(content, words, width, tuple(map(_pattern, keys)), found):
+    if not _read_lines(content, words, separators, width, tuple(map(_pattern, keys)), found):
         return None
     return {
         name: Coded(codes[row, :-1], Spans(text, starts[row, : last + 1], ends[row, : last + 1]).cells())
@@ -62,48 +59,36 @@ def _pattern(key: str) -> tuple[np.uint64, ...]:
 
 
 @compiled
-def _count_lines(text: Text) -> int:
-    count = 0
-    for block in range(0, len(text), 64):
-        line_feeds = _bits_of(text, block, (_LINE_FEED,))
-        while line_feeds:
-            line_feeds &= line_feeds - np.uint64(1)
-            count += 1
-    return count
-
-
-@compiled
-def _read_lines(text: Text, words: Words, width: int, patterns: Any, found: _Found) -> bool:
-    """Codes each cell while its line is in the processor's cache. False for a line of another width."""
+def _read_lines(
+    text: Text, words: Words, separators: Places, width: int, patterns: Any, found: _Found
+) -> bool:
+    """Gives each wanted cell a code. False for a line of another width."""
     line = column = start = 0
-    for block in range(0, len(text), 64):
-        separators = _bits_of(text, block, (_TAB, _LINE_FEED, _SEMICOLON))
-        while separators:
-            place = end = block + int(np.int64(trailing_zeros(separators)))
-            separators &= separators - np.uint64(1)
-            separator, row = text[np.uint64(place)], -1
-            if column == _INFO:
-                end -= text[np.uint64(place - 1)] == _RETURN
-                first, second, length = _word_at(words, start), _word_at(words, start + 8), 0
-                for key in range(len(patterns)):
-                    head, tail, head_mask, tail_mask, size = patterns[key]
-                    if (first & head_mask == head) & (second & tail_mask == tail):
-                        row, length = _SITE + key, int(np.int64(size))
-                start += length
-            elif separator == _SEMICOLON:
-                continue
-            elif column < _SITE:
-                row = column
-            cell = np.uint64(max(row, 0)), np.uint64(line)
-            # Only a key's first value counts, so that there are never more codes than lines.
-            if row >= 0 and end > start and not found.codes[cell]:
-                found.codes[cell] = _code(words, start, end, row, found)
-            start = place + 1
-            column += separator == _TAB
-            if separator == _LINE_FEED:
-                if column != width - 1:
-                    return False
-                line, column = line + 1, 0
+    for place in separators:
+        end = place
+        separator, row = text[np.uint64(place)], -1
+        if column == _INFO:
+            end -= text[np.uint64(place - 1)] == _RETURN
+            first, second, length = _word_at(words, start), _word_at(words, start + 8), 0
+            for key in range(len(patterns)):
+                head, tail, head_mask, tail_mask, size = patterns[key]
+                if (first & head_mask == head) & (second & tail_mask == tail):
+                    row, length = _SITE + key, int(np.int64(size))
+            start += length
+        elif separator == _SEMICOLON:
+            continue
+        elif column < _SITE:
+            row = column
+        cell = np.uint64(max(row, 0)), np.uint64(line)
+        # Only a key's first value counts, so that there are never more codes than lines.
+        if row >= 0 and end > start and not found.codes[cell]:
+            found.codes[cell] = _code(words, start, end, row, found)
+        start = place + 1
+        column += separator == _TAB
+        if separator == _LINE_FEED:
+            if column != width - 1:
+                return False
+            line, column = line + 1, 0
     return True
 
 
@@ -133,33 +118,3 @@ def _word_at(words: Words, start: int) -> np.uint64:
     """The eight bytes from `start`, or as many as the text has."""
     at = min(start, len(words) - 1)
     return np.uint64(words[np.uint64(at)] >> np.uint64(8 * (start - at) & 63))
-
-
-@inlined
-def _bits_of(text: Text, start: int, wanted: tuple[int, ...]) -> np.uint64:
-    """A bit for each of the 64 bytes from `start`, set if it is a wanted one."""
-    bits = np.uint64(0)
-    for byte in wanted:
-        if start + 64 <= len(text):
-            bits |= _compare_64_bytes(text, start, np.uint8(byte))
-        else:
-            for at in range(start, len(text)):
-                bits |= np.uint64(text[at] == byte) << np.uint64(at - start)
-    return bits
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _compare_64_bytes(_typing: Any, text: Any, start: Any, byte: Any) -> Any:
-    """A bit for each byte that is equal, by vector instructions, which numba does not make of a loop."""
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        array, offset, wanted = arguments
-        vector = ir.VectorType(ir.IntType(8), 64)
-        address = builder.gep(context.make_array(text)(context, builder, array).data, [offset])
-        content = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-        copies = vector(None)
-        for lane in range(64):
-            copies = builder.insert_element(copies, wanted, ir.IntType(32)(lane))
-        return builder.bitcast(builder.icmp_unsigned("==", content, copies), ir.IntType(64))
-
-    return types.uint64(text, start, byte), generate
