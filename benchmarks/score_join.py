@@ -23,9 +23,8 @@ from benchmarks.simulated_files import (
 
 def run(scratch: Path, selection: str, release: Path, predictors: str) -> Cost:
     config = scratch / "vepcal.toml"
-    config.write_text(
-        f"[source]\nkind = 'clinvar'\npath = '{release}'\n[transcripts]\nfile = '{release.with_name(GTF)}'\n{predictors}"
-    )
+    model = f"[transcripts]\nfile = '{release.with_name(GTF)}'\n"
+    config.write_text(f"[source]\nkind = 'clinvar'\npath = '{release}'\n{model}{predictors}")
     return measure(VEPCAL, "run", "--select", selection, "--config", config)
 
 

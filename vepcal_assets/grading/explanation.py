@@ -9,6 +9,7 @@ import numpy as np
 from vepcal_assets.config.predictors import CATALOGUE
 from vepcal_assets.grading.job import Job
 from vepcal_assets.stats.points import EVIDENCE
+from vepcal_assets.thresholds.releases import tests_of_band
 from vepcal_assets.thresholds.rules import Cuts
 from vepcal_assets.thresholds.scales import Scale
 
@@ -133,7 +134,8 @@ def evidence_of(
     if points + _PM1 > _CAP:
         left = f"may add at most {_points(_CAP - points)}" if points < _CAP else "adds nothing"
         cap = f"PP3 and PM1 together may not exceed Strong ({_METHOD}), so PM1 {left}."
-    tests = None
+    by_gene = cuts is not scale.thresholds
+    tests = tests_of_band(scale, points, job.config, by_gene=by_gene) if points else None
     return Evidence(title, score, points, note, scale.source, EVIDENCE[points], band, tests, sentence, cap)
 
 

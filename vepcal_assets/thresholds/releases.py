@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
@@ -9,9 +10,12 @@ from vepcal_assets.checks.standing import CONTRADICTED, read_standings
 from vepcal_assets.config.settings import load_settings, settings_path
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.stats.points import EVIDENCE
-from vepcal_assets.storage.releases import find_release, latest_pointer
+from vepcal_assets.storage.releases import LATEST, find_release, latest_pointer
 from vepcal_assets.storage.store import Json, Store
 from vepcal_assets.thresholds.rules import Cuts
+
+if TYPE_CHECKING:
+    from vepcal_assets.thresholds.scales import Scale
 
 
 class _Provenance(BaseModel):
@@ -24,6 +28,26 @@ class _Result(BaseModel):
 
     release: _Provenance
     predictors: Json
+
+
+def tests_of_band(scale: Scale, points: int, config: Path | None, *, by_gene: bool) -> str | None:
+    """What a release's tests say of a band: those of the release that set it, or else of the current one."""
+    kind = scale.provenance["kind"]
+    if kind == "file" or (not config and not settings_path().exists()):
+        return None
+    try:
+        store = Store(load_settings(config).data_dir)
+        if kind != "release" and not latest_pointer(store):
+            return None
+        result = find_release(store, scale.provenance.get("id", LATEST)).result(_Result)
+    except (VepcalError, OSError) as fault:
+        return f"Your release could not be read. {fault}"
+    whose = "published" if kind != "release" else "this release, by gene" if by_gene else "this release"
+    for name, found in () if result.release.simulated else result.predictors.items():
+        bands = read_standings(dict(result), name, whose)
+        if found["predictor"]["key"] == scale.key and points in bands:
+            return f"Release {result.release.id}: {bands[points].because}"
+    return None
 
 
 def doubts(config: Path | None, published: Mapping[str, Cuts]) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Grading by releases that were really built, from simulated variants."""
 
+import json
+
 import pandas as pd
 import pytest
 
@@ -87,6 +89,16 @@ def test_a_contradicted_published_band_is_noted_and_still_applied(lab):
     rows, summary = graded(lab, ["GENE1"], 0.95)
     assert rows["revel_points"][0] == 4
     assert f"Your current release, {lab.latest().name}, contradicts revel's published" in summary
+
+
+def test_explain_says_what_the_release_found_of_the_band(lab):
+    def tests(*options):
+        run = lab.vepcal("explain", "GENE1", "--score", "revel=0.999", "--json", *options)
+        return json.loads(run.stdout)["variants"][0]["predictors"]["revel"]["tests"]
+
+    assert "It is contradicted on" in tests()
+    assert "held-out genes" in tests("--thresholds", "latest")
+    assert "held-out residues" in tests("--thresholds", "latest", "--by-gene")
 
 
 def test_published_thresholds_do_not_depend_on_the_data_folder(project):
