@@ -222,13 +222,15 @@ def _as_graded(
     """Each row's consequence, protein change and scores, by the transcript that decides its variant."""
     reading = Reading(columns, cache(lambda header: as_cells(as_arrow(cells[str(header)]))), len(cells))
     found: dict[str, Any] = {}
-    if columns.by_transcript:
-        variants = same_numbers(as_arrow(allele_names(rows))) if "pos" in rows else np.arange(len(rows))
+    variants = np.arange(len(rows))
+    if columns.by_transcript and "pos" in rows:
+        variants = same_numbers(as_arrow(allele_names(rows)))
+    if columns.lists or columns.other_consequences or len(reading.lines) > len(np.unique(variants)):
         own = {predictor.key: _scores(reading, table, header, predictor) for header, predictor in scores}
         decision = decided(reading, variants, own)
         found = {score_column(p.key): scores_of_rows(decision, p.key, p.damaging) for _, p in scores}
         consequences, changes = described(reading, decision)
-    else:  # each row is one transcript, so there is nothing to decide
+    else:  # each variant has one transcript, so there is nothing to decide
         consequences, changes = reading.consequences, reading.changes
     found |= {
         "consequence": as_text(consequences, cells.index),
