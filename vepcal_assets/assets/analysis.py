@@ -14,7 +14,12 @@ from vepcal_assets.config.settings import Settings
 from vepcal_assets.storage.models import Columns, Model
 from vepcal_assets.storage.staging import Output
 
-ALWAYS = ("title", "damaging", "training")  # the fields of its predictor that every analysis reads
+ALWAYS = (
+    "title",
+    "damaging",
+    "training",
+    "members_have_training",
+)  # the fields of its predictor that every analysis reads
 
 
 class Analysis(Model):
@@ -76,7 +81,7 @@ def present(outputs: Inputs | Outputs) -> list[Predictor]:
 
 def usable_scores(outputs: Inputs | Outputs, predictor: Predictor) -> pd.Series[float]:
     """Every variant's score, missing where there is none or the predictor was trained on the variant."""
-    flags = [training_column(predictor)] if predictor.training else []
+    flags = [training_column(predictor)] if predictor.has_training_list else []
     rows = outputs[VARIANTS].table("variants", [predictor.name, *flags])
     return rows[predictor.name].mask(rows[flags[0]]) if flags else rows[predictor.name]
 

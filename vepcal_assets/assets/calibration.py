@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 
 from vepcal_assets.assets.analysis import Analysis, analysis, scored_variants
+from vepcal_assets.assets.joint import Joint
 from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.rows import Counts, Ratio, Scores, Summary
 from vepcal_assets.assets.score_index import index_of
@@ -19,7 +20,7 @@ from vepcal_assets.files.keys import ALLELE
 from vepcal_assets.sources.scores import likely_cause
 from vepcal_assets.stats.calibration import calibration_summary, calibration_table
 from vepcal_assets.stats.discrimination import auroc
-from vepcal_assets.storage.models import Model, Number, about, columns
+from vepcal_assets.storage.models import Model, Number, about, columns, unless_none
 from vepcal_assets.storage.staging import Output
 
 
@@ -56,6 +57,7 @@ class Result(Counts, Analysis):
     coverage: Coverage
     in_training_list: int | None = about("Variants left out for that reason; null without a list")
     calibration: Calibration
+    joint: Joint | None = unless_none("Only for a joint score: all that is needed to compute it")
 
     @staticmethod
     def step(predictor: Predictor, settings: Settings) -> Step:
@@ -113,10 +115,14 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
     rows, prior = scored_variants(inputs, predictor), inputs.settings.evidence.prior
     fields, tables, figure = calibrate(rows, predictor, prior, simulated=manifest_of(inputs).simulated)
     trained = None
-    if predictor.training:
+    if predictor.has_training_list:
         trained = inputs[VARIANTS].table("variants", [training_column(predictor)]).sum().item()
+    found = cohort_of(inputs)
     result = Result.of(
-        **fields, coverage=cohort_of(inputs).coverage[predictor.name], in_training_list=trained
+        **fields,
+        coverage=found.coverage[predictor.name],
+        in_training_list=trained,
+        joint=found.joint.get(predictor.name),
     )
     headline = {name: fields[name] for name in ("n_pathogenic", "n_benign", "auroc")} | {
         name: fields["calibration"][name] for name in ("end_to_end_ratio", "crossing", "pathogenic_share")
@@ -141,7 +147,9 @@ def _preview(bins: pd.DataFrame) -> pd.DataFrame:
 
 def _explain_coverage(predictor: Predictor, outputs: Outputs) -> str:
     """The likely reason why the predictor scores few variants."""
-    training = " Variants in its training list do not count." if predictor.training else ""
+    training = " Variants in its training list do not count." if predictor.has_training_list else ""
+    if predictor.combine:
+        return f"The others lack a member's score.{training}"
     if not predictor.indexed:
         return f"The source has no score for the others.{training}"
     keys = outputs[VARIANTS].table("variants", [*ALLELE, "gene", "protein", "protein_change"])

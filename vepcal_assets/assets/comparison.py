@@ -164,7 +164,7 @@ TABLES = {
 
 
 def step(settings: Settings) -> Step:
-    fields = {*ALWAYS, "key", "range", "plausible", "date"}
+    fields = {*ALWAYS, "key", "range", "plausible", "date", "combine"}
     on_new_variants = warns(Kind.THRESHOLDS, performance_holds_on_new_variants)
     return Step(
         COMPARISON,
@@ -303,13 +303,15 @@ def _not_assessed(variants: pd.DataFrame, settings: Settings) -> Mapping[str, st
 
 def _training_overlap(predictor: Predictor, dated: bool, inputs: Inputs) -> str:
     """How far this predictor's figures can be taken to be free of its training data."""
-    if predictor.training and inputs[VARIANTS].table("variants", [training_column(predictor)]).any(axis=None):
+    flags = [training_column(predictor)]
+    if predictor.has_training_list and inputs[VARIANTS].table("variants", flags).any(axis=None):
+        if predictor.combine:
+            return "Variants in its members' training lists are left out. A member without one may overlap."
         return "Variants in its training list are left out of every figure."
     if not dated:
         return "These results include possible training overlap."
     then = inputs[earlier.EARLIER].result(earlier.Result).manifest.clinvar_date
-    # Dates are a year or a month, and CADD has one for each version, the latest last.
-    published = predictor.date.rpartition(", ")[2].partition(" ")[0] if predictor.date else None
+    published = predictor.latest_date
     if then and published and str(then)[: len(published)] > published:
         return (
             "The thresholds and overall figures include possible training overlap. Only the variants that "

@@ -41,7 +41,7 @@ class Result(Model):
 def step(settings: Settings) -> Step:
     source = settings.source
     # A table's scores are read along with it. The other sources cache the whole catalogue.
-    read = [predictor for predictor in settings.panel if source.kind == "table" and not predictor.indexed]
+    read = [p for p in settings.panel if source.kind == "table" and p.is_in_source]
     scores = {
         score_column(key): Column("double", "The predictor's most damaging score", required=False)
         for key in (*CATALOGUE, *(predictor.key for predictor in read))

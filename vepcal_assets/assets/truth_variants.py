@@ -1,6 +1,6 @@
 """The variants of a truth set: read, scored, and cleared of those that set the thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from vepcal_assets.assets.analysis import present
+from vepcal_assets.assets.joint import Joint
 from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.score_index import index_of
 from vepcal_assets.assets.step import Inputs
@@ -45,7 +46,7 @@ class TruthVariants:
 
 
 def truth_variants(name: str, truth: Truth, inputs: Inputs) -> TruthVariants:
-    predictors = present(inputs)
+    predictors = [predictor for predictor in present(inputs) if not predictor.combine]
     chosen, of_source = truth.columns.model_dump(exclude_none=True), manifest_of(inputs).assembly
     table = read_labelled(
         truth.file,
@@ -75,7 +76,7 @@ def truth_variants(name: str, truth: Truth, inputs: Inputs) -> TruthVariants:
         )
         _keep_chosen_genes(selection, inputs)
         _require_both_classes(selection)
-        _keep_usable_scores(selection, predictors, stated or of_source)
+        _keep_usable_scores(selection, present(inputs), cohort_of(inputs).joint, stated or of_source)
     except VepcalError as fault:
         raise VepcalError(f"[truth.{name}], {origin}: {fault}") from None
     return TruthVariants(selection, len(raw), origin, matched_by)
@@ -170,11 +171,17 @@ def _drop(selection: Selection, reasons: dict[str, Bools]) -> None:
 
 
 def _keep_usable_scores(
-    selection: Selection, predictors: Sequence[Predictor], assembly: Assembly | None
+    selection: Selection,
+    predictors: Sequence[Predictor],
+    joint: Mapping[str, Joint],
+    assembly: Assembly | None,
 ) -> None:
     """A predictor keeps its column if it scores both classes, outside its training list."""
     variants, unscored = selection.variants, []
     for predictor in predictors:
+        if predictor.combine:  # on the cohort's scale, from members that have lost their training variants
+            members = {name: variants.get(name, np.full(len(variants), np.nan)) for name in predictor.combine}
+            variants[predictor.name] = joint[predictor.name].scale.score(members)
         scores = (
             variants.pop(predictor.name) if predictor.name in variants else pd.Series(np.nan, variants.index)
         )

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 
 from vepcal_assets.annotation.effects import UNREADABLE, consequence_effect
 from vepcal_assets.assets import earlier
+from vepcal_assets.assets.joint import Joint, add_joint_scores
 from vepcal_assets.assets.raw import RAW, READING, manifest_of
 from vepcal_assets.assets.score_index import index_of
 from vepcal_assets.assets.shrinkage import clinvar_dates, shrinkage, vanished
@@ -80,6 +81,7 @@ class Result(Model):
     inclusion_rules: dict[str, int | None] | None
     genes_not_found: list[str]
     notes: list[str]
+    joint: dict[str, Joint] = about("The scale of each joint score", default={})
 
 
 def cohort_of(outputs: Inputs | Outputs) -> Result:
@@ -167,6 +169,9 @@ def _shrinkage(outputs: Outputs) -> pd.DataFrame:
     coverage = {name: shares.combined for name, shares in found.coverage.items()} | dict.fromkeys(
         found.absent
     )
+    for predictor in outputs.settings.panel:
+        if predictor.combine:  # its coverage follows from its members', which are watched
+            del coverage[predictor.name]
     return shrinkage(outputs.store, outputs.settings.recorded(), sizes, coverage)
 
 
@@ -188,9 +193,13 @@ def _build(inputs: Inputs) -> Output:
     if dates:
         selection.notes.append(f"Gene symbols that a spreadsheet made into dates count as unknown: {dates}.")
     genes_not_found = _keep_chosen_genes(selection, inputs.settings, placer)
-    present = [predictor for predictor in inputs.settings.panel if predictor.name not in absent]
+    present = [p for p in inputs.settings.panel if p.name not in absent and not p.combine]
     inclusion_rules = _add_flags(selection, raw, present, inputs, placer)
     unit = _settle_unit(selection)
+    joint, unmade = add_joint_scores(selection.variants, inputs.settings.panel)
+    for predictor in (predictor for predictor in inputs.settings.panel if predictor.name in joint):
+        present.append(predictor)
+        _flag_members_training(selection.variants, predictor, present)
 
     variants = selection.variants
     sizes = {"pathogenic": int(variants["label"].sum()), "benign": int((~variants["label"]).sum())}
@@ -212,7 +221,8 @@ def _build(inputs: Inputs) -> Output:
             "curated": _count_curated(raw, variants, present),
         },
         coverage={predictor.name: _coverage(variants, predictor) for predictor in present},
-        absent=absent,
+        absent=absent | unmade,
+        joint=joint,
         inclusion_rules=inclusion_rules,
         genes_not_found=genes_not_found,
         notes=selection.notes,
@@ -290,11 +300,16 @@ def _add_flags(
     return rules
 
 
+def _flag_members_training(variants: pd.DataFrame, joint: Predictor, panel: Sequence[Predictor]) -> None:
+    if listed := [training_column(p) for p in panel if p.name in joint.combine and p.has_training_list]:
+        variants[training_column(joint)] = variants[listed].any(axis=1)
+
+
 def _read_raw(inputs: Inputs) -> tuple[pd.DataFrame, dict[str, str]]:
     """The records, with a column for each predictor that they score, and the default ones that they lack."""
     settings, path = inputs.settings, inputs[RAW].tables["records"]
     offered = pq.read_schema(path).names
-    from_source = [predictor for predictor in settings.panel if not predictor.indexed]
+    from_source = [predictor for predictor in settings.panel if predictor.is_in_source]
     names = {score_column(p.key): p for p in from_source if score_column(p.key) in offered}
     raw = read_parquet(path, [*RAW_COLUMNS, *names], read_dictionary=FEW_VALUES)
     raw = raw.rename(columns={column: predictor.name for column, predictor in names.items()})
@@ -302,7 +317,7 @@ def _read_raw(inputs: Inputs) -> tuple[pd.DataFrame, dict[str, str]]:
     for predictor in from_source:
         if predictor.name not in raw or raw[predictor.name].isna().all():
             absent[predictor.name] = f"The source has no {predictor.title} scores."
-            if not predictor.optional or len(absent) == len(settings.panel):
+            if not predictor.optional or len(absent) == sum(not p.combine for p in settings.panel):
                 origin = manifest_of(inputs).origin
                 raise VepcalError(
                     f'There are no {predictor.title} scores beside {origin}. Give them as file = "..." '

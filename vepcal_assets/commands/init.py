@@ -53,9 +53,12 @@ include_likely = true
 prior = 0.0441
 replicates = 10000
 
-# Without any [predictors.*], AlphaMissense and REVEL are studied.
-# [predictors.revel]
+# AlphaMissense, REVEL, and one score made of both. Remove this table to study only the others that you list.
+[predictors.joint]
+combine = ["alphamissense", "revel"]
+
 # [predictors.mine]
+# title = "My predictor"
 # column = "score"
 # damaging = "high"
 # file = "mine.tsv.gz"  # where the scores are not in the source

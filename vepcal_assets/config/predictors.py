@@ -77,6 +77,11 @@ class Entry(Frozen):
         return self.range or self.plausible
 
     @property
+    def latest_date(self) -> str | None:
+        """Dates are a year or a month, and CADD has one for each version, the latest last."""
+        return self.date.rpartition(", ")[2].partition(" ")[0] if self.date else None
+
+    @property
     def headers(self) -> tuple[str, ...]:
         """Every header that can mean only this score."""
         return (self.dbnsfp, *self.columns) if self.dbnsfp else self.columns
@@ -97,6 +102,17 @@ class Predictor(Entry):
     training: Path | None = None
     population: Path | None = None
     thresholds: Path | None = None  # a lab's own table, which each release tests
+    combine: tuple[str, ...] = ()  # the names of its members, if it is a joint score
+    members_have_training: bool = False
+
+    @property
+    def is_in_source(self) -> bool:
+        """Whether its scores come with the labels."""
+        return not (self.indexed or self.combine)
+
+    @property
+    def has_training_list(self) -> bool:
+        return bool(self.training) or self.members_have_training
 
     @property
     def limits(self) -> tuple[float, float] | None:

@@ -5,7 +5,9 @@ import os
 import re
 import tomllib
 import zlib
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -24,6 +26,7 @@ from pydantic import (
 
 from vepcal_assets.config.addresses import identity, web_address, without_secrets
 from vepcal_assets.config.assemblies import ASSEMBLIES, Assembly
+from vepcal_assets.config.joint import joint_facts, members_first, members_of
 from vepcal_assets.config.limits import MAX_PREDICTORS, MAX_REPLICATES
 from vepcal_assets.config.patterns import expanded
 from vepcal_assets.config.predictors import CATALOGUE, NAME_PATTERN, Predictor, catalogue_key, why_unfit
@@ -53,10 +56,18 @@ def _date_or_paths(value: object) -> object:
     return value
 
 
+def _one_line(title: str) -> str:
+    if not (0 < len(title.strip()) <= 50 and title.isprintable()):
+        raise ValueError("must be one line of up to 50 characters")
+    return title.strip()
+
+
 # Releases are passed around, so they record a file's name and not the folders of the user's machine.
 File = Annotated[Path, AfterValidator(_beside_settings), PlainSerializer(lambda p: p.name, when_used="json")]
 Files = Annotated[tuple[File, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | Path) else v)]
 Url = Annotated[str, AfterValidator(web_address), PlainSerializer(identity, when_used="json")]
+Title = Annotated[str, AfterValidator(_one_line)]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 AnyAssembly = Annotated[Assembly, BeforeValidator(lambda v: ASSEMBLIES.get(str(v).strip().lower(), v))]
 AnyCase = BeforeValidator(lambda v: v.strip().lower() if isinstance(v, str) else v)
 # The number comes first, since 0 would pass for `false`.
@@ -189,6 +200,8 @@ class Checks(Section):
 
 
 class PredictorSettings(Section):
+    title: Title | None = Field(None, exclude_if=lambda value: value is None)
+    combine: Names | None = Field(None, exclude_if=lambda value: value is None)
     column: str | None = None
     damaging: Annotated[Literal["high", "low"], AnyCase] | None = None
     range: tuple[float, float] | None = None
@@ -207,6 +220,16 @@ class PredictorSettings(Section):
     def _range_ascends(self) -> Self:
         if self.range and self.range[0] >= self.range[1]:
             raise ValueError("range must run from the lowest score to the highest")
+        return self
+
+    @model_validator(mode="after")
+    def _keys_suit_a_joint_score(self) -> Self:
+        others = sorted(self.model_fields_set - {"combine", "title", "cutoffs", "checks"})
+        if self.combine is not None and others:
+            raise ValueError(
+                f"{others[0]} has no use beside combine, as each release makes this score from its "
+                "members. Remove it, or give it to a member"
+            )
         return self
 
 
@@ -257,13 +280,22 @@ class Settings(Section):
 
     @cached_property
     def panel(self) -> tuple[Predictor, ...]:
-        """The predictors under study."""
+        """The predictors under study. A joint one comes after its members, which need not be listed."""
+        members = {
+            name: members_of(name, own.combine, self.predictors)
+            for name, own in self.predictors.items()
+            if own.combine is not None
+        }
         unasked = CATALOGUE if self.source.all_predictors else () if self.predictors else DEFAULT_PREDICTORS
         listed = set(map(catalogue_key, self.predictors))
-        given = self.predictors | {key: PredictorSettings() for key in unasked if key not in listed}
-        return tuple(self._predictor(name, own) for name, own in given.items())
+        names = [*self.predictors, *(key for key in unasked if key not in listed), *chain(*members.values())]
+        panel = {name: self._predictor(name) for name in names if name not in members}
+        for name in members_first(members):
+            panel[name] = self._predictor(name, [panel[member] for member in members[name]])
+        return tuple(panel.values())
 
-    def _predictor(self, name: str, own: PredictorSettings) -> Predictor:
+    def _predictor(self, name: str, members: Sequence[Predictor] = ()) -> Predictor:
+        own = self.predictors.get(name, PredictorSettings())
         if not re.fullmatch(NAME_PATTERN, name) or name.lower() in RESERVED_NAMES:
             raise ValueError(
                 f"{name!r} cannot name a predictor. Use up to 50 letters, digits, - and _, other than a "
@@ -271,7 +303,7 @@ class Settings(Section):
             )
         key = catalogue_key(name)
         known: dict[str, Any] = CATALOGUE[key].model_dump() if key else {"title": name}
-        if key is None and own.damaging is None:
+        if key is None and own.damaging is None and not members:
             raise ValueError(
                 f'[predictors.{name}] is not in the catalogue, so it needs damaging = "high" or "low".'
                 + did_you_mean(name, CATALOGUE)
@@ -287,9 +319,12 @@ class Settings(Section):
                 f"[predictors.{name}] cannot read {own.column!r}: {reason}. To study that column, give it a "
                 "predictor name of its own"
             )
-        indexed = bool(own.file) or self.source.kind == "clinvar"
+        indexed = bool(own.file) or (self.source.kind == "clinvar" and not members)
         if indexed and not own.file and key not in DEFAULT_PREDICTORS:
             raise ValueError(f'[predictors.{name}] needs file = "...", because ClinVar holds no scores')
+        if members:
+            known["checks"] = {"min_coverage": False}  # the members' own checks say whose scores are few
+        is_default = self.source.all_predictors or key in DEFAULT_PREDICTORS
         bounds = dict(Checks.model_validate(known.get("checks", {}))) | own.checks.model_dump(
             exclude_unset=True
         )
@@ -300,13 +335,14 @@ class Settings(Section):
                 "name": name,
                 "key": key or name,
                 "files": expanded(own.file),
-                "optional": name not in self.predictors,
+                "optional": is_default and name not in self.predictors,
                 "indexed": indexed,
                 "key_columns": own.columns.model_dump(exclude_none=True),
                 "checks": {
                     k: bound for k, bound in bounds.items() if bound is not None and bound is not False
                 },
             }
+            | (joint_facts(members) if members else {})
         )
 
     @model_validator(mode="after")
@@ -316,6 +352,10 @@ class Settings(Section):
             twin = seen.setdefault(predictor.key.lower().replace("-", "_"), predictor.name)
             if twin != predictor.name:
                 raise ValueError(f"{twin!r} and {predictor.name!r} name the same predictor; keep one")
+        titles = [predictor.title for predictor in self.panel]
+        for own in self.predictors.values():
+            if own.title and titles.count(own.title) > 1:
+                raise ValueError(f"Two predictors have the title {own.title!r}; change one")
         return self
 
     @model_validator(mode="after")

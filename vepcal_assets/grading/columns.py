@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from vepcal_assets.annotation.headers import EFFECT_HEADERS, ROLES, named
@@ -11,7 +11,7 @@ from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.files import keys
 from vepcal_assets.files.table import Table, TextTable
 from vepcal_assets.grading.block import Form
-from vepcal_assets.thresholds.scales import Scale, published_scales
+from vepcal_assets.thresholds.scales import Scale, inputs_of, published_scales
 from vepcal_assets.thresholds.scales import named as scale_named
 
 INFO = "INFO/"  # before a VCF's INFO key that is also the name of a transcript's field
@@ -32,7 +32,7 @@ class Added(NamedTuple):
     """The names of a predictor's added columns, in their order."""
 
     points: str
-    score: str  # only where it was looked up
+    score: str  # only where it was looked up, or is a joint score
     evidence: str
     threshold_source: str
     note: str
@@ -90,8 +90,9 @@ class Request:
     """The user's options, checked as far as they can be without the file."""
 
     scales: list[Scale]
-    others: list[Scale]  # not graded, but read, as their columns can show a fault in the others
-    required: set[str]  # names of the scales that the user asked for
+    inputs: list[Scale]  # whose scores `scales` need
+    others: list[Scale]  # not needed, but read, as their columns can show a fault in the others
+    required: set[str]  # names of the inputs of the scales that the user asked for
     chosen: dict[str, str]  # a scale's name, or another role -> header
 
     @classmethod
@@ -101,25 +102,34 @@ class Request:
             name = given if given in _OTHER_ROLES else scale_named(given, scales).name
             if chosen.setdefault(name, header) != header or not (header or name in _OTHER_ROLES):
                 raise SettingsError(f"--column needs exactly one header for {name}.")
-        required = {scale_named(given, scales).name for given in predictors} | (chosen.keys() - _OTHER_ROLES)
-        graded = [scale for scale in scales if scale.name in required or not predictors]
-        others = {scale.key: scale for scale in (*published_scales(), *scales)}
-        return cls(
-            graded, [s for key, s in others.items() if key not in {g.key for g in graded}], required, chosen
-        )
+        for scale in (scale for scale in scales if scale.joint and scale.name in chosen):
+            members = " and ".join(one.name for one in scale.inputs)
+            raise SettingsError(f"{scale.name} is always computed. Give the scores of {members} instead.")
+        asked = {scale_named(given, scales).name for given in predictors} | (chosen.keys() - _OTHER_ROLES)
+        graded = [scale for scale in scales if scale.name in asked or not predictors]
+        required = {one.name for one in inputs_of([scale for scale in scales if scale.name in asked])}
+        inputs, known = inputs_of(graded), {s.key: s for s in (*published_scales(), *inputs_of(scales))}
+        others = [scale for key, scale in known.items() if key not in {one.key for one in inputs}]
+        return cls(graded, inputs, others, required, chosen)
+
+    def within_required(self) -> Self:
+        """Only the scales that need nothing but the required inputs."""
+        scales = [s for s in self.scales if all(one.name in self.required for one in s.inputs)]
+        spare = [one for one in self.inputs if one.name not in self.required]
+        return replace(self, scales=scales, inputs=inputs_of(scales), others=[*self.others, *spare])
 
     def headers(self) -> list[str]:
         """The names by which the header row is known."""
         scores = [
             name
-            for scale in (*self.scales, *self.others)
+            for scale in (*self.inputs, *self.others)
             for name in (scale.key, *scale.headers, *_stand_ins(scale))
         ]
         return [*EFFECT_HEADERS, *keys.KEY_HEADERS, *scores, *filter(None, self.chosen.values())]
 
     def search(self, form: Form) -> Search:
         search = Search()
-        for scale in (*self.scales, *self.others):
+        for scale in (*self.inputs, *self.others):
             option = f"--column {scale.name}=HEADER"
             if chosen := self.chosen.get(scale.name):
                 headers = [form.table.find([], chosen=chosen, option=option) or chosen]
@@ -133,7 +143,7 @@ class Request:
             if len(headers) == 1 and not _unfit(headers[0], scale, form):
                 search.found[scale.name] = Found.of(scale, headers[0], of_vep=_is_veps_sift(headers[0], form))
                 search.versions |= _other_version(scale, headers[0], form)
-            elif scale in self.scales and (doubt := _doubt(scale, headers, form)):
+            elif scale in self.inputs and (doubt := _doubt(scale, headers, form)):
                 search.doubts[scale.name] = doubt
                 search.ambiguous |= {scale.name} if len(headers) > 1 else set()
         return search
@@ -149,7 +159,7 @@ class Request:
         if faults:
             raise (VepcalError if graded else NoScores)("\n".join(faults))
         if not graded:
-            known = ", ".join(scale.name for scale in self.scales)
+            known = ", ".join(scale.name for scale in self.inputs)
             lack = table.lacks(f"scores that have thresholds ({known})", "--column PREDICTOR=HEADER", advice)
             told = lack if table.columns else f"{table.where} has no scores.{advice}"
             raise NoScores("\n".join([str(told), *doubts.values()]))

@@ -55,11 +55,13 @@ def explain(
         thresholds=thresholds,
         config=config,
         columns=headers,
-        predictors=[*predictors, *scores],
+        predictors=predictors,
         by_gene=by_gene,
         assembly=assembly,
         assume_missense=assume_missense,
     )
+    if scores and not predictors:
+        job = replace(job, request=job.request.within_required())
     name = _read(variant, job, has_scores=bool(scores))
     on = one_assembly({"--assembly": job.assembly, variant: name.assembly}) or _assembly_of_settings(job)
     job = replace(job, assembly=on, assume_missense=assume_missense or not name.chrom)

@@ -20,6 +20,7 @@ from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.grading.block import Block, Form, Grades
 from vepcal_assets.grading.columns import Added, Found
 from vepcal_assets.grading.job import Hindsight, Job, StartAgain
+from vepcal_assets.grading.joint import joint_cases
 from vepcal_assets.grading.locating import Located, locate
 from vepcal_assets.grading.lookup import Lookup, open_lookup
 from vepcal_assets.grading.plausibility import Finding
@@ -27,7 +28,7 @@ from vepcal_assets.grading.points import grades_of
 from vepcal_assets.grading.scores import FileScores
 from vepcal_assets.grading.summary import Graded
 from vepcal_assets.stats.inputs import Bools, Ints
-from vepcal_assets.thresholds.scales import Scale
+from vepcal_assets.thresholds.scales import Scale, inputs_of
 
 _HOW_TO_LOOK_UP = ' To look scores up, give --config a settings file with score files, and run "vepcal run".'
 _SPLICING_UNKNOWN = "nothing is known about splicing"
@@ -45,21 +46,26 @@ class Grader:
         self._where, self._form_of, self.job, self.survey = where, form_of, job, Survey()
         self.form = form = form_of(hindsight.survey if hindsight else first())
         self._search = search = job.request.search(form)
-        wanted = [s for s in job.request.scales if s.name not in {*search.found, *search.ambiguous}]
+        wanted = [s for s in job.request.inputs if s.name not in {*search.found, *search.ambiguous}]
         # Scores that an earlier grading looked up serve again if their index is not at hand.
         kept = {
             s.name: Found.of(s, self.added(s).score) for s in wanted if self.added(s).score in self.earlier(s)
         }
-        has_scores = any(scale.name in {*search.found, *kept} for scale in job.request.scales)
+        has_scores = any(scale.name in {*search.found, *kept} for scale in job.request.inputs)
         self._placer = self._placer_on_the_files_assembly()
         self.lookup = self._open_lookup(wanted, has_scores=has_scores, kept=kept)
-        self.looked_up = self.lookup.labels if self.lookup else {}
+        self.looked_up = dict(self.lookup.labels if self.lookup else {})
         self._stored = kept.keys() - self.looked_up.keys()
         self.found = search.found | {name: kept[name] for name in sorted(self._stored)}
-        self.scales = [scale for scale in job.request.scales if scale.name in {*self.found, *self.looked_up}]
+        at_hand = [one.name for one in job.request.inputs if one.name in {*self.found, *self.looked_up}]
+        self.scales = [s for s in job.request.scales if all(one.name in at_hand for one in s.inputs)]
+        self._inputs = inputs_of(self.scales)
+        for scale in (scale for scale in self.scales if scale.joint):
+            members = " and ".join(one.name for one in scale.inputs)
+            self.looked_up[scale.name] = f"the release's joint scale for {members}"
         advice = _HOW_TO_LOOK_UP if form.assembly and not self.lookup else ""
-        job.request.require(form.table, [scale.name for scale in self.scales], search.doubts, advice)
-        self._own_scores = [scale.name for scale in self.scales if scale.name in self.found]
+        job.request.require(form.table, at_hand, search.doubts, advice)
+        self._own_scores = [scale.name for scale in self._inputs if scale.name in self.found]
         self._scores = FileScores(form, self.found, self._own_scores, hindsight.scores if hindsight else None)
         self._refuse_clashes()
         self._introduce()
@@ -105,15 +111,18 @@ class Grader:
         reasons[presumed & located.maybe_start & (reasons == Reason.NONE)] = Reason.MAYBE_START
         presumed &= ~_has_any(block, [found[found["effect"] == MISSENSE] for found in located.found])
         splicing, grades = doubts_about_splicing(decision), []
+        of_inputs = {one.name: self._cases(one, decision).assign(splicing=splicing) for one in self._inputs}
         for scale in self.scales:
-            own = reasons.copy()
+            own, names = reasons.copy(), [one.name for one in scale.inputs]
             # A score shows a variant to be missense if its predictor scores nothing else, or we stored it.
-            if not scale.substitutions_only and scale.name not in self._stored:
+            if not any(one.substitutions_only or one.name in self._stored for one in scale.inputs):
                 own[presumed & (own == Reason.NONE)] = Reason.UNKNOWN_EFFECT
-            doubtful = unassigned.get(scale.name, np.zeros(0, np.int64))
+            doubtful = np.concatenate([unassigned.get(name, np.zeros(0, np.int64)) for name in names])
             own[doubtful[own[doubtful] == Reason.NONE]] = Reason.UNASSIGNED
-            cases = self._cases(scale, decision).assign(splicing=splicing)
-            grades.append(grades_of(scale, decision, cases, own, looked_up=scale.name in self.looked_up))
+            given = {name: of_inputs[name] for name in names}
+            cases = joint_cases(scale, given) if scale.joint else given[scale.name]
+            looked_up = any(name in self.looked_up for name in names)
+            grades.append(grades_of(scale, decision, cases, own, looked_up=looked_up))
         self._count(block, reasons, grades)
         return grades
 
@@ -176,7 +185,8 @@ class Grader:
         is_unchecked = ~decision.cases["variant"].isin(entries.loc[is_checked, "variant"]) & (
             scale.name in self.looked_up
         )
-        return cases.assign(remark=pd.Series(_SPLICING_UNKNOWN, cases.index, "str").where(is_unchecked))
+        remarks = pd.Series(_SPLICING_UNKNOWN, cases.index, "str").where(is_unchecked)
+        return cases.assign(middle=cases["score"], remark=remarks)
 
     def assembly(self) -> Assembly | None:
         stated = self.form.assembly() if self.form.assembly else None
@@ -234,7 +244,12 @@ class Grader:
             summary.predictors.setdefault(
                 scale.name, Graded(origin, scale.source, scale.name in self.looked_up)
             )
-            summary.note(*scale.notes, self._search.versions.get(scale.name))
+            summary.note(*scale.notes, *(self._search.versions.get(one.name) for one in scale.inputs))
+        for scale in (scale for scale in self.job.request.scales if scale.joint):
+            if lacking := [
+                one.name for one in scale.inputs if one.name not in {*self.found, *self.looked_up}
+            ]:
+                summary.note(f"{scale.name} was not graded, for want of {' and '.join(lacking)} scores.")
         summary.reads(form.columns)
         if self._stored:
             summary.note(

@@ -18,12 +18,17 @@ from vepcal_assets.thresholds.scales import Scale
 def grades_of(
     scale: Scale, decision: Decision, cases: pd.DataFrame, reasons: Ints, *, looked_up: bool
 ) -> Grades:
-    """`reasons` bar rows. `cases` has each case's score, entry, reason, margin, splicing and remark."""
+    """`reasons` bar rows. `cases` has each case's score, entry, reason, splicing and remark.
+
+    Before it was rounded, the score lay within `margin` of `middle`. A joint score has `members_reasons`.
+    """
     scores, names = (
         cases["score"].to_numpy(),
         _names(decision, cases["entry"].to_numpy(), looked_up=looked_up),
     )
-    awards = scale.rules.award(scores, cases["margin"].to_numpy(), names["gene"], names["protein"])
+    awards = scale.rules.award(
+        cases["middle"].to_numpy(), cases["margin"].to_numpy(), names["gene"], names["protein"]
+    )
     chosen = most_damaging_cases(decision, awards.points, scores, scale.damaging)
     chosen = chosen[reasons[chosen["row"]] == Reason.NONE]
     rows, at = chosen["row"].to_numpy(), chosen["case"].to_numpy()
@@ -40,7 +45,8 @@ def grades_of(
     parts = [_as_name(names[part]) for part in ("gene", "transcript", "change")]
     parts += [awards.remarks, as_arrow(cases["remark"])]
     earned = pc.utf8_slice_codeunits(pc.binary_join_element_wise("", *parts, "; ", null_handling="skip"), 2)
-    texts = pc.coalesce(awards.reasons, pc.if_else(pc.equal(earned, ""), None, earned))
+    of_members = [as_arrow(cases["members_reasons"])] if scale.joint else []
+    texts = pc.coalesce(*of_members, awards.reasons, pc.if_else(pc.equal(earned, ""), None, earned))
     return Grades(points, row_scores, notes, pa.concat_arrays([REASON_TEXTS, texts]))
 
 

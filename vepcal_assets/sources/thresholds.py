@@ -30,6 +30,7 @@ HEADERS: dict[str, list[tuple[str, ...]]] = {
     "column": [("column",)],
     "lowest": [("lowest",)],
     "highest": [("highest",)],
+    "combine": [("combine",)],
 }
 _REQUIRED = ("predictor", "points", "threshold")
 _EVERY_GENE = {"", "all", "any", "allgenes", "genomewide", "default"}
@@ -49,6 +50,7 @@ class OwnThresholds:
     by_gene: dict[str, Cuts]  # by upper-case symbol or accession; these replace `general` whole
     column: str | None  # the header of its scores, where the table gives one
     limits: tuple[float, float] | None
+    combine: str | None = None  # the members of a joint score, in words
 
 
 def read_thresholds(path: Path) -> list[OwnThresholds]:
@@ -58,7 +60,7 @@ def read_thresholds(path: Path) -> list[OwnThresholds]:
             path, cells[role], cells[role].isna() & cells["threshold"].notna(), "is empty. Fill in each row."
         )
     rows = pd.DataFrame(
-        {role: column for role, column in cells.items() if role in ("gene", "damaging", "column")}
+        {role: column for role, column in cells.items() if role in ("gene", "damaging", "column", "combine")}
         | {role: _numbers(path, cells[role]) for role in ("lowest", "highest") if role in cells}
         | {
             "name": _names(path, cells["predictor"]),
@@ -176,7 +178,7 @@ def _of_predictor(
     )
     for gene, cuts in by_gene.items():
         _require_order(f"{path}: {name}{f' in {gene!r}' if gene else ''}", cuts, damaging)
-    return OwnThresholds(name, damaging, by_gene.pop("", {}), by_gene, column, limits)
+    return OwnThresholds(name, damaging, by_gene.pop("", {}), by_gene, column, limits, stated("combine"))
 
 
 def _cuts_by_gene(path: Path, name: str, rows: pd.DataFrame) -> dict[str, Cuts]:

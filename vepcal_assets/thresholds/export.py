@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -26,6 +26,10 @@ BCFTOOLS_NOTE = (
     '"vepcal grade", they do not check that a variant is missense, or withhold BP4 where splicing is '
     "predicted."
 )
+JOINT_RULE = (
+    "For each member, interpolate its score linearly from scores to normal, flat beyond the ends. Add up "
+    "weight times that, and round to 2 decimals. If any member has no score, there is none."
+)
 _MOST_GENES_TO_EXCLUDE = 2000  # in one expression, which has to fit on a command line
 _GRADED_VARIANTS = (
     '(TYPE="snp" || TYPE="mnp") && CHROM!="MT" && CHROM!="chrM" && CHROM!="M" && CHROM!="chrMT"'
@@ -42,7 +46,14 @@ class Export:
         return not any(cuts for _, _, cuts in self._sets())
 
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for scale in self.scales for note in scale.notes))
+        joint = [
+            f"{scale.name} is a joint score of {_members(scale)}. Its thresholds cannot stand alone, as they "
+            'hold only on this release\'s scale. "--format json" carries the scale, and "vepcal grade" '
+            "applies it when --thresholds names the release."
+            for scale in self.scales
+            if scale.joint
+        ]
+        return list(dict.fromkeys([*(note for scale in self.scales for note in scale.notes), *joint]))
 
     def tsv(self) -> str:
         """A gene that reaches no level has a row without a threshold, so that it gets none when read back."""
@@ -72,6 +83,7 @@ class Export:
                     "damaging": scale.damaging,
                     "notes": scale.notes,
                 }
+                | ({"joint": _recipe(scale)} if scale.joint else {})
                 for scale in self.scales
             },
             "thresholds": [
@@ -94,9 +106,16 @@ class Export:
 
         `tags` gives the INFO field of a scale, by its name, and that of the gene.
         """
+        if all(scale.joint for scale in self.scales):
+            raise VepcalError(
+                'bcftools cannot compute a joint score. Run "vepcal grade", and filter on '
+                f"{self.scales[0].name}_points."
+            )
         lines = ["predictor\tgene\tpoints\tevidence\texpression"]
         gene_tag = _info(tags.get(GENE, "SYMBOL"))
         for scale, gene, cuts in self._sets():
+            if scale.joint:
+                continue
             if gene:
                 in_gene = [f"{gene_tag}={_quoted(gene)}"]
             elif len(scale.rules.own) <= _MOST_GENES_TO_EXCLUDE:
@@ -114,7 +133,10 @@ class Export:
         lacking = (
             "Genes without thresholds of their own have no expression. Name those that you need with --gene."
         )
-        return [BCFTOOLS_NOTE, *[lacking] * too_many]
+        joint = [
+            f"bcftools cannot compute {s.name}, so it has no expression." for s in self.scales if s.joint
+        ]
+        return [BCFTOOLS_NOTE, *[lacking] * too_many, *joint]
 
     def _sets(self) -> Iterator[tuple[Scale, str, Cuts]]:
         """Each set of thresholds with its gene, or with "" if it is for every other gene.
@@ -147,9 +169,23 @@ def _spelled(gene: str) -> str:
     return re.sub(r"^(C(?:\d+|X|Y))ORF", r"\1orf", gene)
 
 
+def _members(scale: Scale) -> str:
+    return " and ".join(member.name for member in scale.members)
+
+
+def _recipe(scale: Scale) -> dict[str, Any] | None:
+    """All that is needed to compute a joint score, down to members that are joint themselves."""
+    if not scale.joint:
+        return None
+    pairs = zip(scale.joint.members, scale.members, strict=True)
+    return {"rule": JOINT_RULE, "members": [asdict(part) | {"joint": _recipe(own)} for part, own in pairs]}
+
+
 def _reading_facts(scale: Scale) -> dict[str, Any]:
     """What the catalogue cannot tell about a predictor when the table is read back."""
     facts = {"column": scale.calibrated_on} if scale.calibrated_on else {}
+    if scale.joint:
+        facts["combine"] = _members(scale)
     entry = CATALOGUE.get(scale.key)
     if scale.limits and not (entry and entry.limits == scale.limits):
         facts |= {"lowest": _text(scale.limits[0]), "highest": _text(scale.limits[1])}

@@ -14,6 +14,7 @@ from vepcal_assets.config.settings import load_settings
 from vepcal_assets.errors import SettingsError, VepcalError, did_you_mean
 from vepcal_assets.sources.thresholds import read_thresholds
 from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction
+from vepcal_assets.stats.joint import JointScale
 from vepcal_assets.stats.rounding import decimals_needed
 from vepcal_assets.storage.releases import Release, find_release
 from vepcal_assets.storage.store import Store
@@ -52,6 +53,13 @@ class Scale:
     notes: tuple[str, ...] = ()  # for the summary of a grading that uses this scale
     provenance: Mapping[str, Any] = field(default_factory=dict)  # where the thresholds came from, as JSON
     refusal: str | None = None  # the error for a user who asks for this predictor by name
+    joint: JointScale | None = None  # makes this score from those of `members`
+    members: tuple[Scale, ...] = ()
+
+    @property
+    def inputs(self) -> list[Scale]:
+        """The predictors whose scores are read for this one: itself, unless it is a joint score."""
+        return inputs_of(self.members) if self.joint else [self]
 
     @property
     def damaging(self) -> Direction:
@@ -70,6 +78,10 @@ class Scale:
     def substitutions_only(self) -> bool:
         """Whether a score shows that the variant is missense. Unknown outside the catalogue."""
         return getattr(CATALOGUE.get(self.key), "substitutions_only", False)
+
+
+def inputs_of(scales: Sequence[Scale]) -> list[Scale]:
+    return list({one.name: one for scale in scales for one in scale.inputs}.values())
 
 
 def named(given: str, scales: Sequence[Scale]) -> Scale:
@@ -149,8 +161,19 @@ def _of_file(path: Path, by_gene: bool) -> list[Scale]:
     with path.open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
     name = re.sub(r"[^\w.+-]+", "_", path.name)  # it goes into cells and a VCF's header
+    # A column that bears a joint score's name may be on any release's scale, so none is read for it.
+    unusable = {
+        own.name: f"{own.name} is a joint score of {own.combine}, which {name} cannot compute, so its "
+        "thresholds there are not used. Give --thresholds the release's id."
+        for own in tables
+        if own.combine
+    }
+    if len(unusable) == len(tables):
+        raise VepcalError("\n".join(unusable.values()))
     return [
-        Scale(
+        Scale(own.name, own.name, (), None, Rules(own.damaging, {}), name, refusal=unusable[own.name])
+        if own.combine
+        else Scale(
             name=own.name,
             key=own.name,
             headers=CATALOGUE[own.name].headers
@@ -160,6 +183,7 @@ def _of_file(path: Path, by_gene: bool) -> list[Scale]:
             rules=Rules(own.damaging, own.general, own=own.by_gene),
             source=f"own thresholds in {name} (SHA-256 {checksum[:8]}), for {own.name}",
             calibrated_on=own.column,
+            notes=tuple(unusable.values()),
             provenance={"kind": "file", "name": path.name, "sha256": checksum},
         )
         for own in tables
@@ -176,11 +200,16 @@ def _of_release(stored: Release, by_gene: bool) -> list[Scale]:
             "variants. Use --thresholds published, or a release made from real data."
         )
     variants = stored.variants([*VARIANT_COLUMNS, *result.predictors])
-    scales = []
+    scales: list[Scale] = []
     for name, found in result.predictors.items():
         scope = scope_of(variants[variants[name].notna()], result.release.settings["cohort"]["genes"])
         scale = _genome_wide(name, found, result.release, scope)
         scale = replace(scale, decimals=decimals_needed(variants[name].to_numpy()))
+        if found.joint:  # a release lists its members before it
+            members = tuple(
+                one for member in found.joint.members for one in scales if one.name == member.name
+            )
+            scale = replace(scale, headers=(), joint=found.joint.scale, members=members)
         scales.append(_by_gene(scale, found, stored) if by_gene else scale)
     if all(scale.refusal for scale in scales):
         raise VepcalError("\n".join(dict.fromkeys(str(scale.refusal) for scale in scales)))
