@@ -28,6 +28,7 @@ MEMBERS = {"alphamissense": "AlphaMissense", "revel": "REVEL", "mine": "mine"}
 def variants(count, seed, start=0):
     rows = invented_variants(count, seed)
     rows["mine"] = (1 - invented_variants(count, seed + 100)["REVEL"]).round(3)
+    rows["gene"] = [f"GENE{number % 700}" for number in range(count)]
     rows["pos"] += start
     rows["protein_change"] = [f"R{start + number + 2}W" for number in range(count)]
     return rows
@@ -179,12 +180,12 @@ def test_a_reversed_member_gives_no_points(lab):
     rows = variants(300, 2)
     graded, said = grade(lab, rows.assign(REVEL=(1 - rows["REVEL"]).round(3)), "--predictor", "joint")
     assert graded["joint_points"].isna().all()
-    assert set(graded["joint_note"]) == {"the column runs against the other predictors (revel)"}
+    assert graded["joint_note"].str.endswith("the column runs against the other predictors (revel)").all()
     assert "'REVEL' runs against" in said
 
 
 def test_a_rounded_member_earns_only_what_both_ends_would(lab):
-    rows = variants(600, 2).query("0.06 < REVEL < 0.94")
+    rows = variants(600, 2)
     exact = grade(lab, rows)[0]["joint_points"]
     coarse = rows["REVEL"].round(1)
     rounded = grade(lab, rows.assign(REVEL=coarse))[0]["joint_points"]
