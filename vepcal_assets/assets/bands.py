@@ -5,7 +5,7 @@ import pandas as pd
 from vepcal_assets.assets.rows import Counts, Ratio
 from vepcal_assets.stats.bands import Verdict
 from vepcal_assets.stats.inputs import Direction
-from vepcal_assets.stats.rounding import ratio_text, threshold_text
+from vepcal_assets.stats.rounding import bound_text, ratio_text, threshold_text
 from vepcal_assets.storage.models import Model, Number, about, unless_none
 
 
@@ -32,15 +32,17 @@ class BandAndEdge(Edge, Band):
     gene: str | None = unless_none("The gene, where a lab's table gives it thresholds of its own")
 
 
-def shown_thresholds(rows: pd.DataFrame, damaging: Direction, column: str = "threshold") -> list[str]:
+def shown_thresholds(
+    rows: pd.DataFrame, damaging: Direction, column: str = "threshold", decimals: int | None = None
+) -> list[str]:
     pairs = zip(rows[column], rows["points"], strict=True)
-    return ["" if pd.isna(cut) else threshold_text(cut, points, damaging) for cut, points in pairs]
+    return ["" if pd.isna(cut) else threshold_text(cut, points, damaging, decimals) for cut, points in pairs]
 
 
 def shown_ratios(rows: pd.DataFrame, *columns: str) -> list[str]:
     """A ratio and its two bounds in one cell."""
     return [
-        "" if pd.isna(ratio) else f"{ratio_text(ratio)} ({ratio_text(low)} to {ratio_text(high)})"
+        "" if pd.isna(ratio) else f"{ratio_text(ratio)} ({bound_text(low)} to {bound_text(high)})"
         for ratio, low, high in rows[list(columns)].itertuples(index=False)
     ]
 

@@ -35,14 +35,14 @@ from vepcal_assets.files.table import open_table
 from vepcal_assets.stats import evidence as method
 from vepcal_assets.stats.bands import band_table
 from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Floats
-from vepcal_assets.stats.rounding import threshold_text
+from vepcal_assets.stats.rounding import as_shown, score_decimals
 from vepcal_assets.storage.models import Model, Number, about, columns
 from vepcal_assets.storage.staging import Output
 from vepcal_assets.storage.store import Json
 
 FEWEST_IN_POPULATION = 100
 SETTINGS = ("evidence.prior", "evidence.replicates", "evidence.seed")
-FIELDS = ("step", "published", "thresholds", "population", *TO_READ_SCORES)
+FIELDS = ("step", "decimals", "published", "thresholds", "population", *TO_READ_SCORES)
 
 
 class Level(Edge, Counts, Ratio, Threshold):
@@ -84,6 +84,9 @@ class Evidence(Counts):
     prior: float
     replicates: int
     seed: int
+    decimals: int | None = about(
+        "Of the scores. Thresholds are shown and applied at these, or else at five digits", default=None
+    )
 
     @property
     def reached(self) -> dict[int, float]:
@@ -165,6 +168,7 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
     levels.insert(2, "published", levels["points"].map(published).astype(float))
     given = _given(predictor, rows, options.prior)
     not_eligible = usable_scores(inputs, predictor).count() - len(rows)
+    decimals = score_decimals(rows["score"].to_numpy(), predictor.decimals)
     why_no_level = found.why_no_level
     if why_no_level and not_eligible:
         why_no_level += f" ClinGen's inclusion rules leave out {counted(not_eligible, 'scored variant')}."
@@ -180,14 +184,13 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
         "population": found.population,
         "constant": found.constant,
         "step": found.step,
+        "decimals": decimals,
         **dict(options),
     }
-    headline = {
-        f"threshold {level:+}": cut and float(threshold_text(cut, level, predictor.damaging))
-        for level, cut in found.thresholds.items()
-    }
+    shown = as_shown(found.thresholds, predictor.damaging, decimals)
+    headline = {f"threshold {level:+}": shown.get(level) for level in found.thresholds}
     figure = local_posterior(
-        found.curve, found.thresholds, predictor, options.prior, simulated=manifest_of(inputs).simulated
+        found.curve, rows, shown, predictor, options.prior, simulated=manifest_of(inputs).simulated
     )
     bands = {name: table["bands"] for name, table in given.items()}
     return Output(
@@ -195,7 +198,7 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
         {"thresholds": levels, "curve": found.curve, **bands},
         headline | {"eligible": len(rows)},
         {"evidence": figure},
-        {"thresholds": _preview(levels, predictor)}
+        {"thresholds": _preview(levels, predictor, decimals)}
         | {
             name: bands_preview(
                 table, predictor.damaging, *table.filter(["gene"]).dropna(axis=1, how="all").columns
@@ -231,12 +234,12 @@ def _given(predictor: Predictor, rows: pd.DataFrame, prior: float) -> dict[str, 
     return given
 
 
-def _preview(levels: pd.DataFrame, predictor: Predictor) -> pd.DataFrame:
+def _preview(levels: pd.DataFrame, predictor: Predictor, decimals: int | None) -> pd.DataFrame:
     shown = partial(shown_thresholds, levels, predictor.damaging)
     return pd.DataFrame(
         {
             "points": levels["points"],
-            "threshold": shown("threshold"),
+            "threshold": shown("threshold", decimals),
             "set by": levels["set_by"],
             "ClinGen's bound": shown("bootstrap_threshold"),
             "published": shown("published"),

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from vepcal_assets.assets import gene_thresholds
+from vepcal_assets.assets import gene_thresholds, validation
 from vepcal_assets.assets.analysis import Analysis, analysis, scored_variants
 from vepcal_assets.assets.evidence import evidence_of
-from vepcal_assets.assets.gene_thresholds import NO_GENES, Answer, answer_counts
+from vepcal_assets.assets.gene_thresholds import NO_GENES, NOT_OFFERED, Answer, answer_counts
 from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.rows import Counts
 from vepcal_assets.assets.step import Inputs, Step
+from vepcal_assets.assets.truth_trials import points_by_gene
 from vepcal_assets.assets.variants import VARIANTS
 from vepcal_assets.cohort.genes import gene_codes
 from vepcal_assets.config.predictors import Predictor
@@ -28,7 +29,7 @@ from vepcal_assets.storage.store import Json
 STRONG = 4
 CLINVAR = "https://www.ncbi.nlm.nih.gov/clinvar/"
 VERDICTS = ["contradicted", "holds", "too few"]
-NOT_ELIGIBLE = "None of its variants passes ClinGen's inclusion rules, so use the genome-wide thresholds."
+NOT_ELIGIBLE = "None of its variants passes ClinGen's inclusion rules, so it has no thresholds of its own."
 # What the UI shows.
 _SIDE_VERDICTS = ["pp3_verdict", "bp4_verdict"]
 _AS_SHOWN = {"too few": "inconclusive"}  # which a gene with hundreds of labels can be too
@@ -93,9 +94,13 @@ class Result(Analysis):
             "most defy them.",
             build=_build,
             result=Result,
-            tables={"genes": columns(Gene) | columns(Counts) | _SIDES, "discordant": columns(Discordant)},
+            tables={
+                "genes": columns(Gene) | columns(Counts) | _SIDES,
+                "advised": {"gene": columns(Gene)["gene"]} | columns(Counts) | _SIDES,
+                "discordant": columns(Discordant),
+            },
             fields=["published"],
-            after=["evidence", gene_thresholds.KIND],
+            after=["evidence", gene_thresholds.KIND, "validation"],
         )
 
 
@@ -134,7 +139,9 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
     )
     genes["gene"] = symbols[genes["gene"]]
     answers, scores_sit = _answers(genes["gene"], predictor, inputs)
-    genes.insert(1, "answer", answers)
+    against = f"Its own labels contradict the thresholds of {source}, so do not rely on those here."
+    corrected = answers.str.replace(NOT_OFFERED, against)
+    genes.insert(1, "answer", answers.mask(genes["verdict"] == "contradicted", corrected))
     genes.insert(2, "verdict", genes.pop("verdict"))
     genes = genes.sort_values(["verdict", "n_pathogenic", "gene"], ascending=[True, False, True])
     counts = {verdict: int((genes["verdict"] == verdict).sum()) for verdict in VERDICTS}
@@ -149,11 +156,37 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
         result["not_assessed"] = "No level of evidence is reached, so there is no threshold to test."
     return Output(
         Result.of(genes=result),
-        {"genes": genes, "discordant": discordant},
+        {"genes": genes, "discordant": discordant} | _under_advice(genes, rows, predictor, inputs),
         answer_counts(scores_sit) | _verdict_counts(genes) | {"discordant variants": len(discordant)},
         {"genes": gene_spread(genes, predictor, simulated=manifest_of(inputs).simulated)},
         previews=previews | {"genes": genes[_GENES_FIRST].replace(dict.fromkeys(_SIDE_VERDICTS, _AS_SHOWN))},
     )
+
+
+def _under_advice(
+    genes: pd.DataFrame, rows: pd.DataFrame, predictor: Predictor, inputs: Inputs
+) -> dict[str, pd.DataFrame]:
+    """The same test of each gene, for the thresholds that the release advises, if it advises any."""
+    advised = inputs[f"{predictor.name}/validation"].result(validation.Result).advice
+    if advised is None:
+        return {}
+    if advised.thresholds != "published":
+        evidence = evidence_of(inputs, predictor)
+        points = evidence_points(rows["score"], evidence.reached, damaging=predictor.damaging)
+        if advised.thresholds == "this release, by gene":
+            points = points_by_gene(predictor, inputs, rows)
+        codes, symbols = gene_codes(rows["gene"])
+        genes = gene_table(
+            points,
+            rows["label"],
+            codes,
+            damaging="high",
+            pp3_threshold=1 if (points > 0).any() else None,
+            bp4_threshold=-1 if (points < 0).any() else None,
+            required_ratio=required_ratio(1, evidence.prior),
+        )
+        genes["gene"] = symbols[genes["gene"]]
+    return {"advised": genes.filter(["gene", *Counts.model_fields, *_SIDES])}
 
 
 def _verdict_counts(genes: pd.DataFrame) -> dict[str, int]:

@@ -66,6 +66,13 @@ class BandStanding(Model):
     because: str = about("The grounds, with every test that contradicts the band")
 
 
+class Advised(Model):
+    thresholds: Whose = about(
+        "The set to apply: the fewest contradicted bands, then the lowest held-out loss"
+    )
+    because: str
+
+
 @dataclass(frozen=True)
 class Candidate:
     """Thresholds to test, as the points that they give every variant."""

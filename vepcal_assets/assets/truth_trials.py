@@ -17,7 +17,7 @@ from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.stats.gene_calibration import GeneThresholds
 from vepcal_assets.stats.gene_cohort import gene_cohort
 from vepcal_assets.stats.independent import driving_genes, views
-from vepcal_assets.stats.inputs import sign
+from vepcal_assets.stats.inputs import Floats, sign
 from vepcal_assets.stats.validation import Grades, Sample, graded
 from vepcal_assets.storage.store import Json
 
@@ -57,14 +57,20 @@ def _own(predictor: Predictor, inputs: Inputs, variants: pd.DataFrame, sample: S
     staged = inputs[f"{predictor.name}/{gene_thresholds.KIND}"]
     offer, grades = staged.result(gene_thresholds.Result).gene_thresholds, graded(sample, {})
     if offer and offer.offered:
-        table = staged.table(gene_thresholds.KIND)
-        own = GeneThresholds(table, dict(evidence.reached), genes_differ=True, damaging=predictor.damaging)
-        points = own.points(variants["score"], variants["gene"])
+        points = points_by_gene(predictor, inputs, variants)
         grades = Grades(points, {int(level): np.nan for level in np.unique(points) if level})
     if_none = "The release does not offer them."
     yield Candidate(
         "this release, by gene", "This release's gene thresholds", evidence.prior, grades, if_none
     )
+
+
+def points_by_gene(predictor: Predictor, inputs: Inputs, variants: pd.DataFrame) -> Floats:
+    """Each variant's points by the release's gene thresholds."""
+    table = inputs[f"{predictor.name}/{gene_thresholds.KIND}"].table(gene_thresholds.KIND)
+    genome_wide = evidence_of(inputs, predictor).reached
+    own = GeneThresholds(table, {**genome_wide}, genes_differ=True, damaging=predictor.damaging)
+    return own.points(variants["score"], variants["gene"])
 
 
 def _with_drivers(band: Json, by_gene: list[Json]) -> Json:

@@ -15,6 +15,7 @@ from vepcal_assets.assets.past import Past, previous_release
 from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.step import Inputs, Step
 from vepcal_assets.assets.trials import (
+    Advised,
     BandInGene,
     BandStanding,
     Candidate,
@@ -29,6 +30,7 @@ from vepcal_assets.assets.trials import (
 from vepcal_assets.assets.truth import truth_key
 from vepcal_assets.assets.truth_trials import truth_trials
 from vepcal_assets.assets.variants import VARIANTS, cohort_of
+from vepcal_assets.checks.advice import advice
 from vepcal_assets.checks.check import Kind, warns
 from vepcal_assets.checks.evidence import bands_hold_on_unseen_variants, lab_bands_hold, published_bands_hold
 from vepcal_assets.checks.standing import CONTRADICTED, INDEPENDENT, standings
@@ -40,6 +42,7 @@ from vepcal_assets.files.cells import is_among
 from vepcal_assets.stats.clusters import gene_clusters
 from vepcal_assets.stats.inputs import Bools
 from vepcal_assets.stats.points import Thresholds
+from vepcal_assets.stats.rounding import as_shown
 from vepcal_assets.stats.validation import (
     FOLD_REPLICATES,
     FOLDS,
@@ -48,7 +51,7 @@ from vepcal_assets.stats.validation import (
     graded,
     judged,
 )
-from vepcal_assets.storage.models import about, columns
+from vepcal_assets.storage.models import Number, about, columns
 from vepcal_assets.storage.releases import Release
 from vepcal_assets.storage.staging import Output, read_parquet
 from vepcal_assets.storage.store import Json, strict_json
@@ -63,7 +66,8 @@ class PooledRow(Band, Named):
 
 
 class BandRow(TrialBand, Named):
-    pass
+    refitted: bool = about("Whether `threshold` was fitted for this test only, as the folds' median is")
+    release_threshold: Number = about("Beside a refitted threshold, the release's own: the one to apply")
 
 
 class GeneRow(BandInGene, Named):
@@ -73,6 +77,7 @@ class GeneRow(BandInGene, Named):
 class Result(Analysis):
     validation: list[Trial] = []
     standings: list[BandStanding] = about("Each band's one verdict, over all its tests", default=[])
+    advice: Advised | None = about("Null where no thresholds are fit to apply", default=None)
 
     @staticmethod
     def step(predictor: Predictor, settings: Settings) -> Step:
@@ -120,14 +125,18 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
     trials = list(_cohort_trials(predictor, inputs))
     for name in inputs.settings.truth:
         trials += truth_trials(name, predictor, inputs)
-    bands = _table(trials, "bands", BandRow)
+    bands = _beside_own(_table(trials, "bands", BandRow), predictor, inputs)
     shares = pd.DataFrame(
         _name(one) | {"variants": group, **row} for one in trials for group, row in one["shares"].items()
     )
     simulated = manifest_of(inputs).simulated
-    overall = _standings(predictor, inputs, trials)
+    found = _as_stored(predictor, inputs, trials)
+    every_band = standings(found)
+    overall = pd.DataFrame(every_band, columns=list(BandStanding.model_fields))
+    advised = advice(found, every_band)
     tables = {"standings": overall, "bands": bands.drop(columns="driven_by"), "shares": shares}
     of_cohort = bands[~bands["scheme"].str.startswith(INDEPENDENT)]
+    of_cohort = of_cohort[~of_cohort["refitted"] | of_cohort["release_threshold"].notna()]
     figures = {"validation": validated_bands(of_cohort, predictor.title, simulated=simulated)}
     if inputs.settings.truth:
         tables |= {
@@ -142,7 +151,7 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
             )
     own = trials[0]["shares"]["all"]
     return Output(
-        Result.of(validation=trials, standings=overall),
+        Result.of(validation=trials, standings=overall, advice=advised and advised._asdict()),
         tables,
         {"contradicted bands": (overall["standing"] == CONTRADICTED).sum()}
         | {f"held out, {name} evidence": own[name] for name in ("right", "wrong")},
@@ -151,18 +160,26 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
     )
 
 
-def _standings(predictor: Predictor, inputs: Inputs, trials: list[Json]) -> pd.DataFrame:
+def _as_stored(predictor: Predictor, inputs: Inputs, trials: list[Json]) -> Json:
     found: Json = {"validation": strict_json(trials)}
     for kind in ("evidence", "gene_thresholds"):
         found |= inputs[f"{predictor.name}/{kind}"].stored_result or {}
-    return pd.DataFrame(standings(found), columns=list(BandStanding.model_fields))
+    return found
+
+
+def _beside_own(bands: pd.DataFrame, predictor: Predictor, inputs: Inputs) -> pd.DataFrame:
+    """Marks the thresholds that were fitted for a test, lest they be copied as the release's."""
+    evidence = evidence_of(inputs, predictor)
+    own = bands["points"].map(as_shown(evidence.reached, predictor.damaging, evidence.decimals))
+    refitted = (bands["thresholds"] == "this release") & ~bands["scheme"].str.startswith(INDEPENDENT)
+    return bands.assign(refitted=refitted, release_threshold=own.astype(float).where(refitted))
 
 
 def _preview(bands: pd.DataFrame, predictor: Predictor) -> pd.DataFrame:
-    """Thresholds that were fitted for a test are named so, lest they be copied as the release's."""
-    refitted = (bands["thresholds"] == "this release") & ~bands["scheme"].str.startswith(INDEPENDENT)
-    named = bands.assign(thresholds=bands["thresholds"].mask(refitted, "refitted for this test only"))
-    return bands_preview(named, predictor.damaging, "scheme", "thresholds")
+    named = bands.assign(
+        thresholds=bands["thresholds"].mask(bands["refitted"], "refitted for this test only")
+    )
+    return bands_preview(named, predictor.damaging, "scheme", "thresholds", "release_threshold")
 
 
 def _name(trial: Json) -> Json:

@@ -45,7 +45,8 @@ def _bands_hold(standings: pd.DataFrame, *whose: str) -> Verdict:
     if not bands["variants"].any():
         return Verdict.not_assessed("no band has variants to test it on", "at most 0")
     short = bands[bands["standing"] == CONTRADICTED]
-    summary = " ".join(_tally(str(name), rows) for name, rows in bands.groupby("thresholds", sort=False))
+    named = bands[bands["thresholds"].isin(short["thresholds"])] if len(short) else bands
+    summary = " ".join(_tally(str(name), rows) for name, rows in named.groupby("thresholds", sort=False))
     return Verdict.of_rows(short, summary)
 
 

@@ -89,8 +89,8 @@ def intervals_are_separated(bins: pd.DataFrame, predictor: Predictor, *, max_ove
 def end_to_end_ratio_is_large(bins: pd.DataFrame, predictor: Predictor, *, min_ratio: float) -> Verdict:
     """The most damaging bin's fraction is many times the least damaging bin's.
 
-    The end bins differ less than claimed; the ratio also shrinks as the cohort's pathogenic share grows.
-    Quote likelihood ratios instead.
+    The ratio is under the bound that its study, or your settings, gave. It shrinks as the cohort's pathogenic
+    share grows, and the thresholds do not rest on it. Quote likelihood ratios instead.
     """
     rows = occupied(bins, predictor.damaging)[["low", "high", "n_pathogenic", "n_benign", "fraction"]]
     why_not = _ONE_BIN if len(rows) < 2 else "neither end bin has a pathogenic variant"
@@ -103,7 +103,8 @@ def end_to_end_ratio_is_large(bins: pd.DataFrame, predictor: Predictor, *, min_r
 def bimodality_is_high(subsets: pd.DataFrame, *, min_bimodality: float) -> Verdict:
     """Sarle's coefficient is high for the combined, the pathogenic and the benign scores.
 
-    Scores are less polarized than claimed. Look at the histogram before you quote that finding.
+    The scores are less polarized than their study, or your settings, expect. The thresholds do not rest on
+    this. Look at the histogram before you quote that finding.
     """
     coefficients = subsets["bimodality_coefficient"]
     low = subsets.loc[coefficients <= min_bimodality, ["subset", "n", "bimodality_coefficient", "dip_p"]]
@@ -114,7 +115,7 @@ def bimodality_is_high(subsets: pd.DataFrame, *, min_bimodality: float) -> Verdi
 def pathogenic_mean_is_more_damaging(subsets: pd.DataFrame, predictor: Predictor) -> Verdict:
     """The pathogenic scores' mean lies on the damaging side of the benign scores'.
 
-    `damaging` or the labels are probably reversed. Check both.
+    The predictor's direction or the labels are probably reversed. Check both.
     """
     return _mean_gap(subsets, predictor, 0)
 
@@ -122,7 +123,8 @@ def pathogenic_mean_is_more_damaging(subsets: pd.DataFrame, predictor: Predictor
 def mean_gap_is_wide(subsets: pd.DataFrame, predictor: Predictor, *, min_mean_gap: float) -> Verdict:
     """The class means are far apart.
 
-    The classes lie closer than claimed. Look at the histogram before you quote that finding.
+    The classes lie closer than their study, or your settings, expect. The thresholds do not rest on this.
+    Look at the histogram before you quote that finding.
     """
     return _mean_gap(subsets, predictor, min_mean_gap)
 
@@ -132,7 +134,8 @@ def benign_has_several_modes(
 ) -> Verdict:
     """The benign histogram has several peaks, not counting its end bins.
 
-    The second benign peak, a slight one, is absent. Do not quote that finding for this cohort.
+    The slight second peak that the study found is absent. The thresholds do not rest on this. Do not quote
+    that finding for this cohort.
     """
     required = f"at least {min_benign_modes:g}"
     if not subsets.set_index("subset")["sd"]["benign"] > 0:

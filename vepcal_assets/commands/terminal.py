@@ -13,8 +13,9 @@ from vepcal_assets.assets.variants import VARIANTS, Cohort, cohort_of
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.pipeline.outcome import Outcome
 from vepcal_assets.release.publishing import Publication
-from vepcal_assets.release.report import words
+from vepcal_assets.release.report import conclusion, words
 from vepcal_assets.release.result import SERIOUS_NOTICES, Result
+from vepcal_assets.stats.rounding import as_shown
 from vepcal_assets.storage.releases import Release
 from vepcal_assets.storage.staging import Result as Stored
 
@@ -42,8 +43,10 @@ def print_summary(settings: Settings, outcome: Outcome, *, stderr: bool) -> None
     if len(warnings) > MOST_WARNINGS:
         console.print(f"  And {len(warnings) - MOST_WARNINGS} more, which the report and the UI list.")
     if outcome.release:
+        result = Release(outputs.store, outcome.release).result(Result)
         if outcome.release_outcome == Publication.NEW:
-            _print_changes(console, Release(outputs.store, outcome.release).result(Result))
+            _print_changes(console, result)
+        _print_advice(console, result)
         console.print(f"Release {outcome.release}: {outcome.release_outcome}.", style="bold")
         console.print(f"Report: {outputs.store.releases / outcome.release / 'report.html'}")
     elif outcome.errors:
@@ -56,6 +59,11 @@ def _print_changes(console: Console, result: Result) -> None:
     for notice in result.changes.notices if result.changes else ():
         if notice.kind in SERIOUS_NOTICES:
             console.print(f"{notice.kind}. {notice.text}", style="yellow")
+
+
+def _print_advice(console: Console, result: Result) -> None:
+    best = next(iter(conclusion.ranked(result).values()))
+    console.print(" ".join(conclusion.to_apply(best)))
 
 
 def _print_funnel(console: Console, title: str, cohort: Cohort | truth.TruthSet) -> None:
@@ -100,8 +108,10 @@ def _print_results(console: Console, outputs: Outputs, materialized: Sequence[st
                 f"Note: {bins.in_training_list:,} variants in {predictor.name}'s training list are left out."
             )
         if levels:
-            cuts = levels.evidence.thresholds
-            shown = [words.threshold(cuts[level], level, predictor.damaging) for level in words.LEVELS]
+            cuts = as_shown(levels.evidence.reached, predictor.damaging, levels.evidence.decimals)
+            shown = [
+                words.threshold(cuts.get(int(level)), level, predictor.damaging) for level in words.LEVELS
+            ]
             thresholds.append([predictor.name, words.number(bins and bins.auroc), *shown])
             if levels.evidence.why_no_level:
                 unreached.append(f"{predictor.name}: {levels.evidence.why_no_level}")

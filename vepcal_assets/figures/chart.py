@@ -33,6 +33,7 @@ _MARKERS: dict[Marker, tuple[str, bool]] = {
     "triangle": ("m-3 2.4l3-5.2 3 5.2z", True),
     "cross": ("m-3-3l6 6m0-6l-6 6", False),
 }
+_ARROWS = {-1: "m5-3.5l-5 3.5 5 3.5-5-3.5z", 1: "m-5-3.5l5 3.5-5 3.5 5-3.5z"}
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ class Chart:
         self._right = WIDTH - MARGIN - right
         self._marks: list[str] = []
         self._legend: list[tuple[str, str]] = []
+        self._has_arrows = False
 
     def line(
         self,
@@ -133,8 +135,17 @@ class Chart:
     ) -> None:
         outline, filled = _MARKERS[marker]
         looks = f'stroke="{colour}" stroke-width="1.4" fill="{colour if filled else "none"}"'
-        path = "".join(f"M{place}{outline}" for place in dict.fromkeys(self._places(x, y)))
+        x, y = np.broadcast_arrays(*(np.atleast_1d(np.asarray(values, float)) for values in (x, y)))
+        # A ratio of 0 or infinity has no place on a log axis, so an arrow points the way that it lies.
+        side = np.select([x < self._x.low, x > self._x.high], [-1, 1]) * self._x.log
+        outlines = {0: outline} | _ARROWS
+        path = "".join(
+            f"M{place}{shape}"
+            for way, shape in outlines.items()
+            for place in dict.fromkeys(self._places(x[side == way], y[side == way]))
+        )
         self._add(path, looks, label, f"M8 0{outline}")
+        self._has_arrows |= bool(side.any())
 
     def segments(
         self,
@@ -206,14 +217,15 @@ class Chart:
             parts.append(_text(MARGIN, down, _shortened(line.strip(), room, LARGE + 1), "start", INK, bold))
             down += LINE + 2
         across = 0.0
-        for label, sample in self._legend:
+        arrow = "Off the scale, such as 0 or infinite", f'<path d="M12 0{_ARROWS[1]}" stroke="{SOFT}"/>'
+        for label, sample in self._legend + [arrow] * self._has_arrows:
             label = _shortened(label, room - 20)
             if across and across + 20 + _width(label) > room:
                 across, down = 0, down + LINE
             parts.append(f'<g transform="translate({MARGIN + across:.1f} {down - 4})">{sample}</g>')
             parts.append(_text(MARGIN + across + 20, down, label, "start"))
             across += 30 + _width(label)
-        return parts, down + (14 if self._legend else 0)
+        return parts, down + (14 if self._legend or self._has_arrows else 0)
 
     def _axes(self) -> list[str]:
         left, right, height = self._left, self._right, self._height

@@ -36,6 +36,15 @@ def roc(curves: pd.DataFrame, titles: Mapping[str, str], *, simulated: bool) -> 
     return chart.svg()
 
 
+def with_auroc(titles: Mapping[str, str], performance: pd.DataFrame) -> dict[str, str]:
+    """The titles for a ROC legend, each with its AUROC and the number of variants."""
+    figures = {
+        row["predictor"]: f"AUROC {row['auroc']:.3f}, n = {row['n_pathogenic'] + row['n_benign']:,}"
+        for row in performance.to_dict("records")
+    }
+    return {name: f"{title}: {figures[name]}" for name, title in titles.items()}
+
+
 def precision_recall(curves: pd.DataFrame, titles: Mapping[str, str], *, simulated: bool) -> bytes:
     precision = Axis("Precision in this cohort", 0, 1, ".0%")
     chart = Chart(

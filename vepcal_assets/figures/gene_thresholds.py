@@ -46,7 +46,7 @@ def gene_bands(bands: pd.DataFrame, predictor: Predictor, *, simulated: bool) ->
     """Each band's held-out ratio within genes, with the bounds that judged it and the ratio that it needs."""
     levels = sorted(set(bands["points"]), reverse=True)
     drawn = bands[["likelihood_ratio", "required_ratio"]].to_numpy()
-    drawn = drawn[(drawn > 0) & (drawn < np.inf)]  # the others are drawn at the axis's ends
+    drawn = drawn[(drawn > 0) & (drawn < np.inf)]  # the others become arrows
     chart = Chart(
         f"{predictor.title}: held-out evidence within genes",
         Axis("Likelihood ratio", drawn.min() / 2, drawn.max() * 2, log=True),

@@ -141,7 +141,7 @@ def _movement(before: PredictorResult, now: PredictorResult) -> dict[str, Move]:
             "auroc": found.auroc,
             "end_to_end_ratio": found.calibration.end_to_end_ratio,
             "crossing": found.calibration.crossing,
-            **{f"threshold {level}": cut for level, cut in found.evidence.thresholds.items()},
+            **{f"threshold {level}": found.shown().get(int(level)) for level in found.evidence.thresholds},
         }
 
     then = numbers(before)

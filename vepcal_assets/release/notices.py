@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from vepcal_assets.checks.standing import THRESHOLDS
 from vepcal_assets.release.report import judged, words
 from vepcal_assets.release.result import Notice, NoticeKind, PredictorResult, Result
 
@@ -21,7 +22,7 @@ def notices(last: Result, result: Result, rescored: Mapping[str, int]) -> list[N
 
 
 def _of_predictor(before: PredictorResult, now: PredictorResult) -> Found:
-    then, cuts = before.evidence.reached, now.evidence.reached
+    then, cuts = before.shown(), now.shown()
     for kind, side, others, tense in (
         (NoticeKind.LEVEL_LOST, before, cuts, "was"),
         (NoticeKind.LEVEL_GAINED, now, then, "at"),
@@ -29,7 +30,7 @@ def _of_predictor(before: PredictorResult, now: PredictorResult) -> Found:
         damaging = side.predictor.damaging
         if levels := [
             f"{words.level(points)} ({tense} {words.rule(cut, points, damaging)})"
-            for points, cut in side.evidence.reached.items()
+            for points, cut in side.shown().items()
             if points not in others
         ]:
             yield kind, f"{words.listed(levels)}."
@@ -44,15 +45,8 @@ def _of_predictor(before: PredictorResult, now: PredictorResult) -> Found:
 
 
 def _contradicted(found: PredictorResult) -> dict[str, list[int]]:
-    """The contradicted levels of each set of thresholds, in each test of them."""
-    bands = {}
-    for name, given in (("published", found.evidence.published), ("lab", found.evidence.lab)):
-        if given:
-            bands[judged.THRESHOLDS[name]] = judged.contradicted(given.bands)
-    for trial in found.validation:
-        grounds = f"{judged.THRESHOLDS[trial.thresholds]}, {judged.tested_on(trial.scheme)}"
-        bands[grounds] = judged.contradicted(trial.bands)
-    return bands
+    """The contradicted levels of each set of thresholds."""
+    return {phrase: judged.contradicted(found, whose) for whose, phrase in THRESHOLDS.items()}
 
 
 def _of_panel(last: Result, result: Result, rescored: Mapping[str, int]) -> Found:

@@ -1,6 +1,7 @@
 """result.json as one model, made of the assets' own. `python -m` on this module prints its JSON Schema."""
 
 import json
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
 
@@ -15,6 +16,7 @@ from vepcal_assets.checks.check import Kind
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.sources.raw import Manifest
 from vepcal_assets.stats.inputs import Direction
+from vepcal_assets.stats.rounding import as_shown
 from vepcal_assets.storage.models import Model, Number, about, unless_none
 from vepcal_assets.storage.store import FORMAT, Json
 
@@ -63,6 +65,11 @@ class ScoreFiles(Model):
 class PredictorResult(Analyses):
     predictor: Description
     score_index: ScoreFiles | None = unless_none("Only for scores that were joined from a file")
+
+    def shown(self, cuts: Mapping[int, float | None] | None = None) -> dict[int, float]:
+        """The release's thresholds, or else a gene's `cuts`, as they are shown, exported and applied."""
+        exact = self.evidence.reached if cuts is None else cuts
+        return as_shown(exact, self.predictor.damaging, self.evidence.decimals)
 
 
 class CheckResult(Model):

@@ -1,25 +1,28 @@
 """A release's thresholds as grading applies them: rounded as shown, and for each gene within its limit."""
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from itertools import compress
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from pydantic import BaseModel
 
 from vepcal_assets.cohort.residues import residue_sites
 from vepcal_assets.stats.gene_calibration import THRESHOLD_COLUMNS
 from vepcal_assets.stats.gene_limit import limit_leniency
 from vepcal_assets.stats.inputs import Direction, Ints, sign
 from vepcal_assets.stats.points import LEVELS
-from vepcal_assets.stats.rounding import threshold_text
+from vepcal_assets.stats.rounding import as_shown
 from vepcal_assets.storage.releases import Release
+from vepcal_assets.storage.store import Json
 
 _CUTS = list(THRESHOLD_COLUMNS.values())
 _LIMITED = ["pp3_limited", "bp4_limited"]
+
+
+class _Result(BaseModel):
+    predictors: Json
 
 
 @dataclass(frozen=True)
@@ -38,28 +41,15 @@ def gene_cuts(release: Release, name: str, damaging: Direction) -> dict[str, Gen
     table["gene"] = table["gene"].str.removeprefix("'").str.upper()
     if "pp3_limited" not in table:
         table = _with_limit(table, release, name, damaging)
+    decimals = release.result(_Result).predictors[name]["evidence"].get("decimals")
     rows = zip(*(table[column].to_numpy().tolist() for column in ("gene", _CUTS, _LIMITED)), strict=True)
     return {
         gene: GeneCuts(
-            as_shown(dict(zip(LEVELS, cuts, strict=True)), damaging),
+            as_shown(dict(zip(LEVELS, cuts, strict=True)), damaging, decimals),
             tuple(compress(("PP3", "BP4"), limited)),
         )
         for gene, cuts, limited in rows
     }
-
-
-def as_shown(cuts: Mapping[int, float | None], damaging: Direction) -> dict[int, float]:
-    """Grading applies the very numbers that the report and the export show."""
-    return {
-        points: _rounded(cut, points, damaging)
-        for points, cut in cuts.items()
-        if cut is not None and not math.isnan(cut)
-    }
-
-
-@cache
-def _rounded(cut: float, points: int, damaging: Direction) -> float:
-    return float(threshold_text(cut, points, damaging))
 
 
 def _with_limit(table: pd.DataFrame, release: Release, name: str, damaging: Direction) -> pd.DataFrame:

@@ -1,6 +1,9 @@
 """One standing for each band, whichever tests it had."""
 
-from vepcal_assets.checks.standing import read_standings, standings
+import pytest
+
+from vepcal_assets.checks.advice import advice
+from vepcal_assets.checks.standing import Standing, read_standings, standings
 
 
 def band(points, verdict, **more):
@@ -55,3 +58,23 @@ def test_stored_standings_are_read_as_they_were_stored():
     stored = [one._replace(because="As then.")._asdict() for one in standings(FOUND)]
     result = {"predictors": {"mine": FOUND | {"standings": stored}}}
     assert read_standings(result, "mine", "published")[1].because == "As then."
+
+
+@pytest.mark.parametrize(
+    ("published", "own", "own_loss", "advised"),
+    [
+        ("holds", "holds", 0.7, "published"),
+        ("holds", "holds", 0.595, "published"),
+        ("holds", "holds", 0.5, "this release"),
+        ("holds", "contradicted holds", 0.5, "published"),
+        ("contradicted", "holds", 0.7, "this release"),
+        ("contradicted", "inconclusive", 0.5, "published"),
+        ("", "inconclusive", 0.5, None),
+    ],
+)
+def test_contradictions_decide_the_advice_and_then_a_clear_gain(published, own, own_loss, advised):
+    sets = {"published": published, "this release": own}
+    bands = [Standing(whose, 1, word, "", 0, "") for whose, words in sets.items() for word in words.split()]
+    test = [{"thresholds": "published", "loss": 0.6}, {"thresholds": "genome-wide", "loss": own_loss}]
+    found = advice({"gene_thresholds": {"test": test}}, bands)
+    assert (found and found.thresholds) == advised

@@ -33,6 +33,17 @@ def test_marks_stand_in_proportion_and_missing_ones_are_left_out():
     assert (x[1] - x[0]) / (x[2] - x[0]) == pytest.approx(0.25, abs=0.001)
 
 
+def test_a_ratio_of_zero_or_infinity_is_an_arrow_and_never_a_finite_mark():
+    def drawn(ratio):
+        chart = Chart("Title", Axis("Ratio", 0.1, 10, log=True), UNIT, simulated=False)
+        chart.points([ratio], 0.5, BLUE)
+        return marks(chart)[0].partition("m")[2], b"Off the scale" in chart.svg()
+
+    (dot, explained), *others = map(drawn, (10, 0, math.inf))
+    assert not explained
+    assert all(shape != dot and explained for shape, explained in others)
+
+
 def test_the_legend_names_only_what_is_drawn():
     chart = Chart("Title", UNIT, UNIT, simulated=False)
     chart.points([0.5], [0.5], BLUE, label="Drawn")

@@ -36,16 +36,17 @@ def test_it_opens_with_the_best_predictor_its_ties_and_its_thresholds(released):
     page, result = released
     assert "REVEL ranks first, tied with twin" in page.sections["top"]
     assert "better than AlphaMissense, beyond chance" in page.sections["top"]
+    assert "For REVEL, apply this release's gene thresholds." in page.sections["top"]
     cuts = result["predictors"]["revel"]["evidence"]["thresholds"]
-    assert f"+1 supporting ≥ {threshold_text(cuts['+1'], 1, 'high')}" in page.sections["top"]
-    assert f"-1 supporting ≤ {threshold_text(cuts['-1'], -1, 'high')}" in page.sections["top"]
+    assert f"+1 supporting ≥ {threshold_text(cuts['+1'], 1, 'high', 4)}" in page.sections["top"]
+    assert f"-1 supporting ≤ {threshold_text(cuts['-1'], -1, 'high', 4)}" in page.sections["top"]
     assert "simulated" not in page.text.lower()
 
 
 def test_each_threshold_shows_its_direction(released):
     page, result = released
     cut = result["predictors"]["twin"]["evidence"]["thresholds"]["+1"]
-    assert f"≤ {threshold_text(cut, 1, 'low')}" in page.sections["thresholds"]
+    assert f"≤ {threshold_text(cut, 1, 'low', 4)}" in page.sections["thresholds"]
 
 
 def test_a_verdict_stands_beside_the_ratio_that_it_was_judged_against(released):
@@ -68,8 +69,29 @@ def test_a_pair_reads_the_same_from_either_side(released):
 def test_warnings_come_serious_first_and_say_what_to_do(released):
     page, result = released
     failed, text = [check for check in result["checks"] if not check["passed"]], page.sections["warnings"]
-    assert all(check["description"] in text and check["advice"] in text for check in failed)
+    asserted = {(study["name"], one["name"]) for study in result["studies"] for one in study["assertions"]}
+    of_studies = [(check["asset"], check["name"]) in asserted for check in failed]
+    assert any(of_studies)
+    assert [check["description"] not in text for check in failed] == of_studies
+    assert all(check["advice"] in text for check in failed if check["description"] in text)
     assert text.index("Evidence that does not hold") < text.index("Findings that differ")
+
+
+def test_the_table_the_warnings_and_the_validation_count_the_same_contradicted_bands(released):
+    page, result = released
+    bands = [band for found in result["predictors"].values() for band in found["standings"]]
+    short = [band for band in bands if band["standing"] == "contradicted"]
+    counted = [c["observed"] for c in result["checks"] if c["asset"].endswith("/validation")]
+    assert sum(counted) == len(short) > 0
+    assert all(band["because"] in page.sections["validation"] for band in short)
+    crosses = sum(band["thresholds"] != "this release, by gene" for band in short)
+    assert page.sections["thresholds"].count("\N{BALLOT X}") == crosses + 1  # and the one in its key
+
+
+def test_it_shows_no_field_names_and_no_absurd_bounds(released):
+    page, result = released
+    assert not [check["name"] for check in result["checks"] if check["name"] in page.text]
+    assert not re.search(r"\d,\d{3},\d{3}\)", page.text)
 
 
 def test_every_link_leads_somewhere_and_every_figure_is_saved(released):
@@ -106,8 +128,8 @@ def test_a_predictor_that_scores_few_genes_has_its_own_scope(project):
 def test_too_little_data_never_looks_like_a_pass(project):
     project.write(invented_variants(30).drop(columns=["AlphaMissense", "gene"])).publish()
     page = Page(project)
-    assert "REVEL supports no level of evidence here" in page.sections["top"]
-    assert "REVEL on unseen variants Not tested" in page.sections["top"]
+    assert "apply the published thresholds" in page.sections["top"]
+    assert "This release's thresholds No level reached" in page.sections["top"]
     assert not re.search(r"\b0 (of 0|hold|contradicted)", page.text)
 
 

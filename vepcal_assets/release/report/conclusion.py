@@ -1,8 +1,8 @@
 """What the report opens with: the predictor to use, and a short answer from each section."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
+from vepcal_assets.checks.standing import CONTRADICTED, HOLDS, THRESHOLDS
 from vepcal_assets.release.report import judged, words
 from vepcal_assets.release.result import SERIOUS_NOTICES, PredictorResult, Result
 from vepcal_assets.stats.ranking import TIED_WITHIN
@@ -32,11 +32,11 @@ def headline(result: Result) -> tuple[str, str]:
         for standing in ("tied", "cannot tell", "behind", "unranked")
     }
     best = next(iter(ranked(result).values()))
-    title, reach = best.predictor.title, _supports(best)
+    title = best.predictor.title
     tied, untold, behind, unranked = titles.values()
     aside = f" Too few shared variants to rank: {words.listed(unranked, most=6)}." if unranked else ""
     if not (tied or untold or behind):
-        return f"{title} {reach}", f"Its AUROC is {words.number(best.auroc)}.{aside}"
+        return f"{title} has an AUROC of {words.number(best.auroc)}", aside
     if untold:
         others = words.listed(untold, last="or") if len(untold) <= 3 else f"{len(untold)} others"
         head = f"{title} ranks first, but the data cannot tell it from {others}"
@@ -45,7 +45,7 @@ def headline(result: Result) -> tuple[str, str]:
         head = f"{title} ranks first, tied with {others}"
     else:
         head = f"{title} is the best-supported predictor"
-    said = [f"{title} {reach}."]
+    said = []
     if behind:
         others = words.listed(behind) if len(behind) <= 3 else f"{len(behind)} other predictors"
         said.append(f"It separates the classes better than {others}, beyond chance.")
@@ -56,59 +56,53 @@ def headline(result: Result) -> tuple[str, str]:
     return head, " ".join(said) + aside
 
 
-def _supports(found: PredictorResult) -> str:
-    sides = {code: words.strongest(found.evidence.thresholds, sign) for code, sign in words.CODES.items()}
-    if set(sides.values()) == {"none"}:
-        return "supports no level of evidence here"
-    return "supports " + " and ".join(
-        f"no {code}" if most == "none" else f"{code} up to {most}" for code, most in sides.items()
-    )
+def to_apply(found: PredictorResult) -> tuple[str, str]:
+    """Which of the predictor's thresholds to apply, and why."""
+    title = found.predictor.title
+    if found.advice is None:
+        return (
+            f"No thresholds of {title} are fit to apply.",
+            "None is published, and no band is shown to hold.",
+        )
+    return f"For {title}, apply {advised_name(found)}.", found.advice.because
+
+
+def advised_name(found: PredictorResult) -> str:
+    whose, published = found.advice.thresholds if found.advice else judged.OWN, found.evidence.published
+    source = f" ({words.short_source(published.source)})" if published and whose == judged.PUBLISHED else ""
+    return THRESHOLDS[whose] + source
+
+
+def grading_options(whose: str, release_id: str) -> str:
+    which = whose if whose == judged.PUBLISHED else release_id
+    return f"--thresholds {which}{' --by-gene' if whose == judged.BY_GENE else ''}"
 
 
 def answers(result: Result) -> list[Answer]:
     best = next(iter(ranked(result).values()))
-    return [_validation(best), _published(best), _by_gene(best), _warnings(result), _changes(result)]
+    untested = {
+        judged.PUBLISHED: "None published",
+        judged.OWN: "No level reached",
+        judged.BY_GENE: "Not offered",
+    }
+    return [*(_of_bands(best, *pair) for pair in untested.items()), _warnings(result), _changes(result)]
 
 
-def _of_bands(section: str, question: str, verdicts: Sequence[str], otherwise: str) -> Answer:
+def _of_bands(found: PredictorResult, whose: str, otherwise: str) -> Answer:
+    question, verdicts = words.sentence(THRESHOLDS[whose]), judged.verdicts(found, whose)
     if not verdicts:
-        return Answer(section, question, otherwise)
+        return Answer("validation", question, otherwise)
     (worst, _), *others = judged.tally_parts(verdicts)
     count = verdicts.count(worst)
-    verb = ("holds" if count == 1 else "hold") if worst == judged.HOLDS else worst
+    verb = ("holds" if count == 1 else "hold") if worst == HOLDS else worst
     text = f"{count} of {words.counted(len(verdicts), 'band')} {verb}"
-    return Answer(
-        section, question, text, ", ".join(part for _, part in others), worst == judged.CONTRADICTED
-    )
-
-
-def _validation(best: PredictorResult) -> Answer:
-    question = f"{best.predictor.title} on unseen variants"
-    return _of_bands("validation", question, judged.held_out_verdicts(best), "Not tested")
-
-
-def _published(best: PredictorResult) -> Answer:
-    published = best.evidence.published
-    verdicts = [judged.verdict(band) for band in published.bands] if published else []
-    return _of_bands("thresholds", "Its published thresholds", verdicts, "None published")
-
-
-def _by_gene(best: PredictorResult) -> Answer:
-    found, question = best.gene_thresholds, "Its thresholds by gene"
-    if found and found.offered:
-        return Answer(
-            "genes",
-            question,
-            "Better than genome-wide",
-            f"over {words.counted(found.n_genes, 'gene')} as a group",
-        )
-    return Answer("genes", question, "Not offered", "not shown to help")
+    return Answer("validation", question, text, ", ".join(part for _, part in others), worst == CONTRADICTED)
 
 
 def _warnings(result: Result) -> Answer:
-    failed, question = len(result.failed_checks), "Checks"
+    failed, passed = len(judged.warnings(result)), len(result.checks) - len(result.failed_checks)
     text = words.counted(failed, "warning") if failed else "No warning"
-    return Answer("warnings", question, text, f"{len(result.checks) - failed:,} passed", failed > 0)
+    return Answer("warnings", "Checks", text, f"{passed:,} passed", failed > 0)
 
 
 def _changes(result: Result) -> Answer:

@@ -1,77 +1,68 @@
-"""The report's one vocabulary of verdicts, and the verdicts that a predictor's results hold."""
+"""The standings and verdicts that a predictor's results hold, as the report reads them."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from vepcal_assets.assets.bands import Band, BandAndEdge
-from vepcal_assets.assets.evidence import Given
+from vepcal_assets.assets.bands import BandAndEdge
 from vepcal_assets.assets.genes import Genes
 from vepcal_assets.assets.trials import Trial
-from vepcal_assets.checks.standing import INDEPENDENT
+from vepcal_assets.checks import standing
+from vepcal_assets.checks.check import Kind
+from vepcal_assets.checks.standing import CONTRADICTED, HOLDS, INCONCLUSIVE, INDEPENDENT, Standing
 from vepcal_assets.release.report import words
-from vepcal_assets.release.result import PredictorResult
+from vepcal_assets.release.result import CheckResult, PredictorResult, Result
+from vepcal_assets.stats.points import LEVELS
+from vepcal_assets.storage.store import Json
 
-CONTRADICTED, HOLDS, INCONCLUSIVE = "contradicted", "holds", "inconclusive"
-THRESHOLDS = {
-    "this release": "this release's thresholds",
-    "this release, by gene": "this release's gene thresholds",
-    "previous release": "the previous release's thresholds",
-    "published": "the published thresholds",
-    "lab": "the lab's thresholds",
-    "lab, by gene": "the lab's thresholds by gene",
-}
-_SCHEMES = {
-    "held-out genes": "on held-out genes",
-    "held-out variants": "on held-out variants",
-    "since earlier release": "on variants labelled since the earlier ClinVar release",
-    "since previous release": "on variants labelled since the previous release",
-}
+PUBLISHED, OWN, BY_GENE = "published", "this release", "this release, by gene"
 
 
-def tested_on(scheme: str) -> str:
-    return _SCHEMES.get(scheme) or f"on the truth set {scheme.removeprefix(INDEPENDENT)}"
+def standings(found: PredictorResult) -> dict[str, dict[int, Standing]]:
+    """By whose thresholds, and then by points. An older release's are worked out from its trials."""
+    every = [Standing(**dict(band)) for band in found.standings] or standing.standings(found.model_dump())
+    sets: dict[str, dict[int, Standing]] = {}
+    for band in every:
+        sets.setdefault(band.thresholds, {})[band.points] = band
+    return sets
 
 
-def on_cohort(found: PredictorResult) -> list[Trial]:
-    return [trial for trial in found.validation if not trial.scheme.startswith(INDEPENDENT)]
+def verdicts(found: PredictorResult, whose: str) -> list[str]:
+    return [band.standing for band in standings(found).get(whose, {}).values()]
+
+
+def contradicted(found: PredictorResult, whose: str) -> list[int]:
+    bands = standings(found).get(whose, {})
+    return [points for points, band in bands.items() if band.standing == CONTRADICTED]
+
+
+def general_cuts(found: PredictorResult, whose: str) -> dict[int, float]:
+    """The published thresholds, or else the release's for a gene that has none of its own."""
+    if whose == PUBLISHED and found.evidence.published:
+        cuts = found.evidence.published.thresholds
+        return {points: cuts[f"{points:+}"] for points in LEVELS if f"{points:+}" in cuts}
+    return found.shown()
+
+
+def gene_cuts(row: Json) -> dict[int, float]:
+    return {points: row[f"threshold_{points:+}"] for points in LEVELS}
 
 
 def on_truth(found: PredictorResult, name: str) -> list[Trial]:
     return [trial for trial in found.validation if trial.scheme == INDEPENDENT + name]
 
 
-def verdict(band: Band) -> str:
-    """A band's verdict, unless it is contradicted at its own threshold."""
-    return (
-        CONTRADICTED if isinstance(band, BandAndEdge) and band.edge_verdict == CONTRADICTED else band.verdict
-    )
+def worst_first(bands: Iterable[BandAndEdge]) -> list[BandAndEdge]:
+    return sorted(bands, key=lambda band: CONTRADICTED not in (band.verdict, band.edge_verdict))
 
 
-def verdicts(tested: Trial | Given | None) -> list[str]:
-    """Those of a trial or of given thresholds, if there are any."""
-    return [verdict(band) for band in tested.bands] if tested else []
-
-
-def contradicted(bands: Iterable[Band]) -> list[int]:
-    return list(dict.fromkeys(band.points for band in bands if verdict(band) == CONTRADICTED))
-
-
-def worst_first(bands: Iterable[Band]) -> list[Band]:
-    return sorted(bands, key=lambda band: verdict(band) != CONTRADICTED)
-
-
-def held_out_verdicts(found: PredictorResult) -> list[str]:
-    """One for each level of this release: the cross-validation's, unless a later trial contradicts it."""
-    first = {band.points: band.verdict for band in reversed(_own_bands(found))}
-    return list((first | dict.fromkeys(contradicted_on_unseen(found), CONTRADICTED)).values())
-
-
-def contradicted_on_unseen(found: PredictorResult) -> list[int]:
-    return contradicted(_own_bands(found))
-
-
-def _own_bands(found: PredictorResult) -> list[Band]:
-    return [band for trial in found.validation if trial.thresholds == "this release" for band in trial.bands]
+def warnings(result: Result) -> list[CheckResult]:
+    """The failed checks, without the studies' findings, which stand with their studies."""
+    of_studies = {(study.name, one.name) for study in result.studies for one in study.assertions}
+    return [
+        check
+        for check in result.failed_checks
+        if check.kind != Kind.FINDING or (check.asset, check.name) not in of_studies
+    ]
 
 
 def gene_verdict(word: str) -> str:

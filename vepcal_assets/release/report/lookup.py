@@ -1,33 +1,30 @@
-"""The data of the gene search: every gene's figures and discordant variants, for every predictor."""
+"""The data of the gene search: for each gene and predictor, the advised thresholds and their tests."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from vepcal_assets.release.report import judged, words
+from vepcal_assets.checks.standing import CONTRADICTED
+from vepcal_assets.config.predictors import CATALOGUE
+from vepcal_assets.release.report import conclusion, judged, words
 from vepcal_assets.release.report.packing import Column, Pack
 from vepcal_assets.release.report.reach import Reach
-from vepcal_assets.release.result import PredictorResult
+from vepcal_assets.release.result import PredictorResult, Result
 from vepcal_assets.stats.points import required_ratio
+from vepcal_assets.stats.rounding import threshold_text
 from vepcal_assets.storage.store import Json
 
 Tables = Mapping[str, pd.DataFrame]
 SIDES = {"pp3": 1, "bp4": -1}
-_SHIFT = partial(words.number, form="+z.2f")
 _SIDE_TEXTS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("pathogenic", "benign"), words.count),
-    **dict.fromkeys(("likelihood_ratio", "low", "high"), words.ratio),
-    "q": words.chance,
     "verdict": judged.gene_verdict,
 }
 _TEXTS: dict[str, Callable[[Any], str]] = {
-    "answer": str,
-    "n_pathogenic": words.count,
-    "n_benign": words.count,
-    "auroc": partial(words.number, form=".2f"),
+    **dict.fromkeys(("n_pathogenic", "n_benign"), words.count),
     **{f"{side}_{name}": text for side in SIDES for name, text in _SIDE_TEXTS.items()},
 }
 _RANK_TEXTS: dict[str, Callable[[Any], Any]] = {
@@ -39,7 +36,7 @@ _RANK_TEXTS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def gene_names(names: Sequence[str], tables: Tables) -> pd.Index[str]:
+def gene_names(names: Iterable[str], tables: Tables) -> pd.Index[str]:
     """Every gene of the release, the best-covered first."""
     found = [tables[f"{name}_genes"] for name in names if f"{name}_genes" in tables]
     if not found:
@@ -61,40 +58,81 @@ def gene_test(found: PredictorResult) -> Json:
 
 
 def lookup_data(
-    predictors: Mapping[str, PredictorResult],
-    tables: Tables,
-    genes: pd.Index[str],
-    levels: Sequence[int],
-    reach: Reach,
-    own_reach: Mapping[str, Reach],
+    result: Result, tables: Tables, genes: pd.Index[str], levels: Sequence[int], reach: Mapping[str, Reach]
 ) -> dict[str, str]:
-    """Each predictor's columns have a row for each of `genes`."""
-    pack = Pack()
+    """Each predictor's columns have a row for each gene: `genes`, then those that only a truth set has."""
+    pack, predictors = Pack(), conclusion.ranked(result)
+    truth = {name: _truth(found, list(result.truth)) for name, found in predictors.items()}
+    known = set(genes.str.upper())
+    others = {gene for own in truth.values() for rows in own.values() for gene in rows} - known
+    genes = genes.append(pd.Index(sorted(others), dtype="str"))
     described = [
         {
             "title": found.predictor.title,
-            "thresholds_from": words.short_source(found.genes.thresholds_from),
-            **gene_test(found),
-            "scope": None if (scope := own_reach[name].scope.genes) is None else sorted(scope),
-            "reach": own_reach[name].text() if scope is not None else "genome-wide",
-            "offered": judged.offers_gene_thresholds(found),
-            "genome_wide": {
-                f"{points:+}": words.rule(cut, points, found.predictor.damaging)
-                for points, cut in found.evidence.reached.items()
-            },
+            "high": found.predictor.damaging == "high",
+            "limits": found.predictor.range or getattr(CATALOGUE.get(found.predictor.key), "limits", None),
+            "advice": _advice(found, result.release.id, reach[name]),
+            "truth": truth[name],
             "genes": _gene_columns(pack, name, found, tables, genes, levels)
             | _rank_columns(pack, name, tables, genes),
         }
         for name, found in predictors.items()
     ]
+    best = next(iter(predictors))
     index = {
         "genes": genes.tolist(),
-        "levels": [f"{points:+}" for points in levels],
+        "levels": [{"points": points, "strength": words.STRENGTHS[abs(points)]} for points in levels],
         "missing": words.UNDEFINED,
-        "if_absent": f"Its thresholds apply {reach.applies()}.",
+        "release": f"vepcal {result.release.vepcal_version}, release {result.release.id}",
+        "simulated": result.release.simulated,
+        "if_absent": f"The release's own thresholds apply {reach[best].applies()}.",
         "predictors": described,
     }
     return pack.embedded(index | _discordant_columns(pack, predictors, tables))
+
+
+def _advice(found: PredictorResult, release_id: str, reach: Reach) -> Json | None:
+    if found.advice is None:
+        return None
+    whose, damaging = found.advice.thresholds, found.predictor.damaging
+    published = found.evidence.published if whose == judged.PUBLISHED else None
+    scope = None if published else reach.scope.genes
+    return {
+        "name": conclusion.advised_name(found),
+        "because": found.advice.because,
+        "published": published is not None,
+        "prior": (published or found.evidence).prior,
+        "options": conclusion.grading_options(whose, release_id),
+        "scope": None if scope is None else sorted(scope),
+        "cuts": {
+            points: threshold_text(cut, points, damaging)
+            for points, cut in judged.general_cuts(found, whose).items()
+        },
+        "contradicted": _contradicted(found, judged.OWN if whose == judged.BY_GENE else whose),
+        "contradicted_by_gene": _contradicted(found, judged.BY_GENE),
+    }
+
+
+def _contradicted(found: PredictorResult, whose: str) -> dict[int, str]:
+    bands = judged.standings(found).get(whose, {})
+    return {points: band.because for points, band in bands.items() if band.standing == CONTRADICTED}
+
+
+def _truth(found: PredictorResult, names: Sequence[str]) -> dict[str, dict[str, list[Json]]]:
+    """The advised thresholds' bands, by truth set and upper-case gene."""
+    bands: dict[str, dict[str, list[Json]]] = {name: {} for name in names}
+    for name in names:
+        for trial in judged.on_truth(found, name):
+            advised = found.advice and trial.thresholds == found.advice.thresholds
+            for band in trial.by_gene or () if advised else ():
+                bands[name].setdefault(band.gene.upper(), []).append(
+                    {
+                        "points": band.points,
+                        "verdict": band.verdict,
+                        "counts": f"{band.n_pathogenic:,} pathogenic, {band.n_benign:,} benign",
+                    }
+                )
+    return bands
 
 
 def _gene_columns(
@@ -109,16 +147,14 @@ def _gene_columns(
         rows = tables.get(f"{name}_{table}", pd.DataFrame(columns=["gene"]))
         return rows.set_index("gene").reindex(index=genes, columns=columns)
 
-    tested = by_gene("genes", list(_TEXTS))
+    tested = by_gene("genes_advised", list(_TEXTS))
     columns = {column: pack.column(tested[column], text) for column, text in _TEXTS.items()}
-    shifts, cuts = ["shift", "shift_low", "shift_high"], {p: f"threshold_{p:+}" for p in levels}
-    own = by_gene("gene_thresholds", [*shifts, *cuts.values()])
-    columns |= {column: pack.column(own[column], _SHIFT) for column in shifts}
-    if judged.offers_gene_thresholds(found):
-        columns["has_thresholds"] = pack.column(own["shift"].notna(), bool)
-        for points, column in cuts.items():
-            rule = partial(words.rule, points=points, damaging=found.predictor.damaging)
-            columns[f"{points:+}"] = pack.column(own[column], rule)
+    if found.advice and found.advice.thresholds == judged.BY_GENE:
+        own = by_gene("gene_thresholds", ["answer", *(f"threshold_{points:+}" for points in levels)])
+        columns["answer"] = pack.column(own["answer"])
+        shown = partial(threshold_text, damaging=found.predictor.damaging, decimals=found.evidence.decimals)
+        for points in levels:
+            columns[str(points)] = pack.column(own[f"threshold_{points:+}"], partial(shown, points=points))
     return columns
 
 
@@ -149,7 +185,6 @@ def _discordant_columns(pack: Pack, predictors: Mapping[str, PredictorResult], t
         "variants": {name: pack.column(variants[name], texts.get(name, str)) for name in names},
         "calls": {
             "predictor": pack.column(calls["predictor"]),
-            "points": pack.column(calls["points"], words.signed),
             "score": pack.column(calls["score"], words.score),
         },
     }

@@ -12,6 +12,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from vepcal_assets.assets import studies
+from vepcal_assets.checks import standing
 from vepcal_assets.cohort.labels import is_likely
 from vepcal_assets.release.report import conclusion, judged, lookup, pairs, words
 from vepcal_assets.release.report.reach import reaches
@@ -30,10 +31,7 @@ def render(result: Result, tables: lookup.Tables, figures: Mapping[str, bytes], 
         lstrip_blocks=True,
     )
     filters = "number percent ratio count cell score signed chance counted listed sentence"
-    environment.filters |= {name: getattr(words, name) for name in filters.split()} | {
-        "labelled": _labelled,
-        "on_cohort": judged.on_cohort,
-    }
+    environment.filters |= {name: getattr(words, name) for name in filters.split()} | {"labelled": _labelled}
 
     def rows(table: str, most: int | None = None, **equal: object) -> list[Json]:
         found = tables.get(table, pd.DataFrame(columns=list(equal)))
@@ -42,9 +40,9 @@ def render(result: Result, tables: lookup.Tables, figures: Mapping[str, bytes], 
         return [{str(name): cell for name, cell in row.items()} for row in found[:most].to_dict("records")]
 
     predictors = conclusion.ranked(result)
-    genes, levels = lookup.gene_names(list(predictors), tables), _levels(predictors, tables)
+    genes, levels = lookup.gene_names(predictors, tables), _levels(predictors, tables)
     reach, own_reach = reaches(result, variants, len(genes))
-    script = "\n".join(_source(name) for name in ("report.js", "lookup.js"))
+    script = "\n".join(_source(name) for name in ("report.js", "card.js", "lookup.js"))
     environment.globals |= {
         **dict(result),
         "result": result,
@@ -61,9 +59,7 @@ def render(result: Result, tables: lookup.Tables, figures: Mapping[str, bytes], 
         "rows": rows,
         # The chart module has escaped whatever text a figure holds.
         "figures": {name: Markup(svg.decode()) for name, svg in figures.items()},
-        "gene_data": lookup.lookup_data(predictors, tables, genes, levels, reach, own_reach)
-        if len(genes)
-        else {},
+        "gene_data": lookup.lookup_data(result, tables, genes, levels, own_reach) if len(genes) else {},
         "gene_test": lookup.gene_test,
         "has_likely": any(
             map(is_likely, read_parquet(variants, ["significance"])["significance"].dropna().unique())
@@ -73,6 +69,7 @@ def render(result: Result, tables: lookup.Tables, figures: Mapping[str, bytes], 
         "serious_notices": SERIOUS_NOTICES,
         "words": words,
         "judged": judged,
+        "standing": standing,
         "style": Markup(_source("report.css")),
         "script": Markup(script),
         "script_hash": Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),

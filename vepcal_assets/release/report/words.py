@@ -9,7 +9,7 @@ from typing import Any
 from vepcal_assets.assets.rows import Ratio
 from vepcal_assets.stats.inputs import Direction
 from vepcal_assets.stats.points import LEVELS as POINTS
-from vepcal_assets.stats.rounding import ratio_text, threshold_text
+from vepcal_assets.stats.rounding import bound_text, ratio_text, threshold_text
 
 UNDEFINED = "\N{EN DASH}"
 LEVELS = tuple(f"{level:+}" for level in sorted(POINTS))
@@ -116,7 +116,11 @@ def bin_ratio(row: Ratio) -> str:
 
 
 def ratio_bounds(low: float | None, high: float | None) -> str:
-    return "" if _is_missing(low) else f"({ratio(low)} to {ratio(math.inf if high is None else high)})"
+    if low is None or math.isnan(low):
+        return ""
+    return (
+        f"({bound_text(low)} {'or more' if high is None or high == math.inf else f'to {bound_text(high)}'})"
+    )
 
 
 def interval(low: float | None, high: float | None, form: str = ".3f") -> str:
@@ -128,13 +132,6 @@ def cell(value: Any) -> str:
     if isinstance(value, bool | str):
         return str(value)
     return number(value, "," if isinstance(value, int) else ".4g")
-
-
-def offending_cell(row: Mapping[str, Any], column: str, damaging: Direction | None) -> str:
-    """A cell of a failed check's rows, in which a threshold keeps its one rounding."""
-    if column == "threshold" and damaging and isinstance(row[column], float) and "points" in row:
-        return threshold(row[column], row["points"], damaging)
-    return cell(row[column])
 
 
 def setting(value: Any, other: Any) -> str:

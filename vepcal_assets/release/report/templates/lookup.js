@@ -1,4 +1,4 @@
-// The gene search. lookup.py says what the data hold; the page's <template> has each table's empty row.
+// The gene search. lookup.py says what the data hold, and card.js shows one gene.
 const lookup = document.getElementById("lookup");
 const MOST_SUGGESTIONS = 12;
 let unpacking;
@@ -25,86 +25,6 @@ async function unpack() {
   return { ...index, keys: index.genes.map((gene) => gene.toUpperCase()), row, find };
 }
 
-const under = (text, className = "") => (text ? element("small", `under ${className}`, text) : null);
-const link = (text, href) => (href ? Object.assign(element("a", "", text), { href, rel: "noreferrer" }) : text);
-
-// Fills a table with a copy of its empty row for each list of cells, or removes its part of the card.
-function fill(card, name, rows) {
-  const part = card.querySelector(`[data-part=${name}]`);
-  if (!rows.length) return part.remove();
-  const empty = part.querySelector("tbody tr");
-  for (const cells of rows) {
-    const row = empty.cloneNode(true);
-    cells.forEach((content, column) => row.cells[column].append(...[content].flat().filter((c) => c != null)));
-    empty.before(row);
-  }
-  empty.remove();
-}
-
-function thresholdCells(data, name, { predictor, gene }) {
-  if (predictor.scope && !predictor.scope.includes(name.toUpperCase())) {
-    return [[predictor.title, under("none for this gene")], ...data.levels.map(() => data.missing)];
-  }
-  const own = predictor.offered && gene.has_thresholds;
-  const cells = data.levels.map((level) => {
-    const general = predictor.genome_wide[level];
-    if (!own) return general ?? data.missing;
-    return [element("b", "", gene[level] ?? data.missing), under(general ?? data.missing)];
-  });
-  // The lower label stands beside the lower line, which is the genome-wide one.
-  return [[own ? `${predictor.title}, in ${name}` : predictor.title, under(predictor.reach)], ...cells];
-}
-
-function testCell({ predictor, gene }, side) {
-  const field = (name) => gene[`${side}_${name}`];
-  if (!field("verdict")) return "Not tested";
-  const counts = `${field("pathogenic")} of ${gene.n_pathogenic} pathogenic, ${field("benign")} of ${gene.n_benign} benign`;
-  const ratio = field("low")
-    ? `Ratio ${field("likelihood_ratio") ?? "undefined"} (${field("low")} to ${field("high")}), needs ${predictor.needs[side]}; q ${field("q")}`
-    : "The test needs both classes";
-  const verdict = element("span", `verdict ${field("verdict")}`, field("verdict"));
-  return [verdict, under(`Score ${predictor.tested[side]}: ${counts}`), under(ratio)];
-}
-
-function geneCard(data, place) {
-  const name = data.genes[place];
-  const card = lookup.querySelector("template").content.cloneNode(true);
-  for (const slot of card.querySelectorAll("[data-name]")) slot.textContent = name;
-  const all = data.predictors.map((predictor) => ({ predictor, gene: data.row(predictor.genes, place) }));
-  const scored = all.filter(({ gene }) => gene.n_pathogenic != null);
-  fill(card, "answers", all.map(({ predictor, gene }) => [
-    predictor.title,
-    gene.n_pathogenic == null ? "It scores no labelled variant of this gene alone." : gene.answer,
-    gene.n_pathogenic && `${gene.n_pathogenic} / ${gene.n_benign}`,
-    gene.auroc ?? data.missing,
-    [gene.shift ?? data.missing, under(gene.shift_low !== gene.shift_high && `${gene.shift_low} to ${gene.shift_high}`, "whole")],
-  ]));
-  const placed = all.filter(({ gene }) => gene.standing).sort((one, other) => one.gene.place - other.gene.place);
-  fill(card, "ranking", placed.map(({ predictor, gene }) => [
-    gene.rank ? `${gene.rank}. ${predictor.title}` : predictor.title,
-    gene.standing,
-    gene.standing === "best" ? data.missing
-      : [gene.difference ?? data.missing, under(gene.adjusted_low && `${gene.adjusted_low} to ${gene.adjusted_high}`, "whole")],
-    `${gene.shared_pathogenic} / ${gene.shared_benign}`,
-  ]));
-  if (placed.length) card.querySelector("[data-part=unranked]").remove();
-  fill(card, "thresholds", all.map((one) => thresholdCells(data, name, one)));
-  fill(card, "tests", scored.map((one) => [
-    [one.predictor.title, under(one.predictor.thresholds_from)], testCell(one, "pp3"), testCell(one, "bp4"),
-  ]));
-  const { variants, calls } = data;
-  const discordant = data.find(variants.gene, name).map((row) => data.row(variants, row));
-  fill(card, "discordant", discordant.map((variant) => [
-    [link(variant.variant, variant.clinvar), under(variant.protein_change)],
-    variant.label,
-    variant.stars ?? data.missing,
-    Array.from({ length: variant.calls }, (_, n) => data.row(calls, variant.first_call + n))
-      .map((call) => `${call.predictor} ${call.points} (${call.score})`).join(", "),
-  ]));
-  if (discordant.length) card.querySelector("[data-part=concordant]").remove();
-  return card;
-}
-
 async function search() {
   const data = await (unpacking ??= unpack());
   const typed = lookup.querySelector("input").value.trim();
@@ -118,9 +38,8 @@ async function search() {
     return button;
   }));
   document.getElementById("found").replaceChildren(place < 0 ? "" : geneCard(data, place));
-  const absent = `This release has no figures for a gene named ${typed}.`;
-  document.getElementById("status").textContent =
-    place >= 0 || !key ? "" : near.length ? "Choose a gene:" : `${absent} ${data.if_absent}`;
+  const absent = `This release has no gene named ${typed}. ${data.if_absent}${near.length ? " Similar names:" : ""}`;
+  document.getElementById("status").textContent = place >= 0 || !key ? "" : absent;
 }
 
 function show(gene) {
@@ -132,10 +51,7 @@ if (lookup && "DecompressionStream" in window) {
   lookup.hidden = false;
   lookup.querySelector("input").addEventListener("input", search);
   lookup.querySelector("input").addEventListener("focus", () => (unpacking ??= unpack()));
-  lookup.querySelector("form").addEventListener("submit", (event) => {
-    event.preventDefault();
-    if (!document.getElementById("found").firstElementChild) lookup.querySelector(".chip")?.click();
-  });
+  lookup.querySelector("form").addEventListener("submit", (event) => event.preventDefault());
   addEventListener("click", (event) => {
     const gene = event.target.closest("[data-gene]")?.dataset.gene;
     if (gene !== undefined) show(gene);
