@@ -263,3 +263,18 @@ def test_members_scores_are_looked_up(project):
     ran = project.vepcal("explain", "1-1000-C-T", "--json", "--thresholds", "latest", *options)
     assert ran.exit_code
     assert "revel" in ran.output.lower()
+
+
+def test_the_next_release_tests_the_last_ones_thresholds_on_the_last_ones_scale(project):
+    first, new = variants(1500, 0), variants(1500, 1, start=5000)
+    new = new[(new["label"] == "Pathogenic") | (new.index % 5 == 0)]  # which moves the scale
+    project.configure(JOINT).write(first).publish()
+    graded, _ = grade(project, new)
+    result = project.write(pd.concat([first, new])).publish()
+    [trial] = [
+        t for t in result["predictors"]["joint"]["validation"] if t["thresholds"] == "previous release"
+    ]
+    counts = {band["points"]: band["n_pathogenic"] + band["n_benign"] for band in trial["bands"]}
+    assert counts == {points: (graded["joint_points"] == points).sum() for points in counts}
+    assert len(counts) > 3
+    assert "Scores changed" not in [notice["kind"] for notice in result["changes"]["notices"]]

@@ -1,14 +1,16 @@
 """The joint scores of a cohort, and their scales as a release stores them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
+import numpy as np
 import pandas as pd
 
 from vepcal_assets.cohort.genes import gene_codes
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.stats import joint
+from vepcal_assets.stats.inputs import Floats
 from vepcal_assets.storage.models import Model, about
 
 
@@ -29,6 +31,14 @@ class Joint(Model):
         return joint.JointScale(
             tuple(joint.Member(m.name, m.weight, tuple(m.scores), tuple(m.normal)) for m in self.members)
         )
+
+
+def scores_on(scales: Mapping[str, Joint], name: str, variants: pd.DataFrame) -> Floats:
+    """A predictor's scores for these variants. Joint ones are computed anew, on the given scales."""
+    if name not in scales:
+        return np.asarray(variants.reindex(columns=[name])[name], float)
+    members = {member.name: scores_on(scales, member.name, variants) for member in scales[name].members}
+    return scales[name].scale.score(members)
 
 
 def add_joint_scores(

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
+from vepcal_assets.assets.joint import Joint
 from vepcal_assets.sources.raw import Manifest
 from vepcal_assets.storage.releases import RESULT, Release, newest_first
 from vepcal_assets.storage.store import Json, Store, file_signature
@@ -39,6 +40,7 @@ class PastPredictor(BaseModel):
     predictor: Description
     coverage: dict[str, float | None]
     evidence: Evidence
+    joint: Joint | None = None
 
 
 class Past(BaseModel):

@@ -11,6 +11,7 @@ import pandas as pd
 from vepcal_assets.assets.analysis import Analysis, analysis
 from vepcal_assets.assets.bands import Band, bands_preview
 from vepcal_assets.assets.evidence import FIELDS, SETTINGS, eligible_variants, evidence_of, fitter
+from vepcal_assets.assets.joint import scores_on
 from vepcal_assets.assets.past import Past, previous_release
 from vepcal_assets.assets.raw import manifest_of
 from vepcal_assets.assets.step import Inputs, Step
@@ -271,6 +272,10 @@ def _since_previous(
     then = past.predictors.get(predictor.name)
     if then and (then.predictor.key, then.predictor.damaging) == (predictor.key, predictor.damaging):
         thresholds, prior = then.evidence.thresholds, then.evidence.prior
+        if then.joint:  # those thresholds hold only on that release's scale
+            scales = {name: one.joint for name, one in past.predictors.items() if one.joint}
+            rows = inputs[VARIANTS].table("variants").loc[variants.index]
+            sample = sample._replace(scores=scores_on(scales, predictor.name, rows))
     origin = f"The thresholds of release {release.id}"
     return _Test(
         "since previous release",

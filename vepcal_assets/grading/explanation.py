@@ -112,7 +112,7 @@ class Explanation:
 def evidence_of(
     scale: Scale, variant: Explained, score: float | None, points: int | None, note: str | None, job: Job
 ) -> Evidence:
-    title = CATALOGUE[scale.key].title if scale.key in CATALOGUE else scale.name
+    title = scale.title or (CATALOGUE[scale.key].title if scale.key in CATALOGUE else scale.name)
     if points is None or score is None:
         return Evidence(title, score, None, note, scale.source)
     cuts = scale.rules.choose(variant.gene or "", "").cuts

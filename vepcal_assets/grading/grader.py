@@ -251,6 +251,7 @@ class Grader:
             ]:
                 summary.note(f"{scale.name} was not graded, for want of {' and '.join(lacking)} scores.")
         summary.reads(form.columns)
+        summary.all_looked_up &= not self._own_scores
         if self._stored:
             summary.note(
                 f"No score index was at hand for {', '.join(sorted(self._stored))}, so the scores of the "

@@ -64,6 +64,7 @@ class Graded:
 @dataclass
 class Summary:
     predictors: dict[str, Graded] = field(default_factory=dict)
+    all_looked_up: bool = True  # no score, nor any member's of a joint one, is the file's own
     effect_columns: list[str] = field(default_factory=list)  # that told missense variants from others
     mark_columns: list[str] = field(default_factory=list)  # of MANE and canonical transcripts
     splicing_columns: list[str] = field(default_factory=list)
@@ -124,7 +125,7 @@ class Summary:
         share = f"{self.missense:,} of {self.total:,} {self.unit}"
         if self.effect_columns:
             lines = [f"{share} are missense, going by {' and '.join(map(repr, self.effect_columns))}."]
-        elif all(graded.looked_up for graded in self.predictors.values()):
+        elif self.all_looked_up:
             lines = [f"{share} are missense, going by the score files."]
         else:
             lines = [

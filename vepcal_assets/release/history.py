@@ -44,7 +44,8 @@ def changes(result: Result, outputs: Outputs) -> tuple[Changes | None, pd.DataFr
         counts["removed_as_uncertain_or_conflicting"] = (
             variants["now"].isin(["uncertain", "conflicting"]).sum()
         )
-        rescored = _rescored(old, new, shared)
+        # Each release scales a joint score anew. Only a change in its members' scores is news.
+        rescored = _rescored(old, new, [name for name in shared if not result.predictors[name].joint])
     then, now = last.release.settings, result.release.settings
     values = _setting_changes(then, now)
     sections = {change.setting.partition(".")[0] for change in values}

@@ -53,6 +53,7 @@ class Scale:
     notes: tuple[str, ...] = ()  # for the summary of a grading that uses this scale
     provenance: Mapping[str, Any] = field(default_factory=dict)  # where the thresholds came from, as JSON
     refusal: str | None = None  # the error for a user who asks for this predictor by name
+    title: str | None = None  # from a release
     joint: JointScale | None = None  # makes this score from those of `members`
     members: tuple[Scale, ...] = ()
 
@@ -234,6 +235,7 @@ def _genome_wide(name: str, found: PredictorResult, release: Provenance, scope: 
         rules=Rules(predictor.damaging, cuts, scope.genes),
         source=source,
         calibrated_on=predictor.column,
+        title=predictor.title,
         notes=(note,) if note else (),
         provenance={
             "kind": "release",

@@ -142,7 +142,7 @@ class VcfGrader:
             f"nothing shows which is {', '.join(map(repr, doubtful[:9]))}. Remove the older annotation and "
             "its ##INFO line."
         )
-        scores = [name for scale in self.job.request.scales for name in scale.headers]
+        scores = [name for scale in self.job.request.inputs for name in scale.headers]
         no_scores_left = named(doubtful, scores) and not named(others, scores)
         if no_scores_left or "Allele" in doubtful or all_columns(doubtful, Survey(), {}).headers:
             raise VepcalError(fault)
