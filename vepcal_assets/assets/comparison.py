@@ -21,7 +21,7 @@ from vepcal_assets.cohort.genes import gene_codes
 from vepcal_assets.config.declared import declare
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings
-from vepcal_assets.figures.curves import precision_recall, roc
+from vepcal_assets.figures.curves import precision_recall, roc, with_auroc
 from vepcal_assets.figures.discrimination import discrimination
 from vepcal_assets.stats import pairs
 from vepcal_assets.stats.bins import bin_index, edges_for
@@ -249,7 +249,7 @@ def _build(inputs: Inputs) -> Output:
     by_rank, simulated = {name: titles[name] for name in places["predictor"]}, manifest_of(inputs).simulated
     figures = {
         "comparison": discrimination(tables["performance"], by_rank, simulated=simulated),
-        "roc": roc(tables["curves"], by_rank, simulated=simulated),
+        "roc": roc(tables["curves"], with_auroc(by_rank, tables["performance"]), simulated=simulated),
         "precision_recall": precision_recall(tables["curves"], by_rank, simulated=simulated),
     }
     headline = {f"auroc {row['predictor']}": row["auroc"] for row in overall}

@@ -29,7 +29,7 @@ from vepcal_assets.storage.staging import PREVIEW_ROWS, Output, read_parquet
 
 KIND = "gene_thresholds"
 NO_GENES = "The source gives no genes."
-NOT_OFFERED = "Use the genome-wide thresholds, since gene thresholds are not shown to help."
+NOT_OFFERED = "It has no thresholds of its own, since gene thresholds are not shown to help."
 LIMITS = [
     "Gene thresholds are shown to carry their evidence over genes as a group, not in each single gene.",
     "The prior probability of pathogenicity is the same for every gene.",
@@ -195,7 +195,7 @@ def _build(predictor: Predictor, inputs: Inputs) -> Output:
         {name: table for name, table in tables.items() if len(table)},
         headline | answer_counts(sitting),
         figures,
-        previews={KIND: _preview(genes, predictor)},
+        previews={KIND: _preview(genes, predictor, evidence.decimals)},
     )
 
 
@@ -234,11 +234,12 @@ def _best_covered_first(genes: pd.DataFrame) -> pd.DataFrame:
     return genes.loc[coverage.sort_values(["smaller class", "both"], ascending=False, kind="stable").index]
 
 
-def _preview(genes: pd.DataFrame, predictor: Predictor) -> pd.DataFrame:
+def _preview(genes: pd.DataFrame, predictor: Predictor, decimals: int | None) -> pd.DataFrame:
     rows = genes.head(PREVIEW_ROWS)
     cuts = {
         f"{level:+}": [
-            None if pd.isna(cut) else threshold_text(cut, level, predictor.damaging) for cut in rows[name]
+            None if pd.isna(cut) else threshold_text(cut, level, predictor.damaging, decimals)
+            for cut in rows[name]
         ]
         for level, name in sorted(THRESHOLD_COLUMNS.items())
         if rows[name].notna().any()

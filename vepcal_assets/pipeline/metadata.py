@@ -125,9 +125,9 @@ def _offending(rows: Sequence[Mapping[Any, Any]]) -> Metadata:
 
 
 def _thresholds(found: PredictorResult) -> dict[str, str | None]:
-    cuts, damaging = found.evidence.thresholds, found.predictor.damaging
+    cuts, damaging = found.shown(), found.predictor.damaging
     return {
-        level: None if (cut := cuts[level]) is None else threshold_text(cut, int(level), damaging)
+        level: None if (cut := cuts.get(int(level))) is None else threshold_text(cut, int(level), damaging)
         for level in words.LEVELS
     }
 

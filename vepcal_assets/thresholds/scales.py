@@ -19,7 +19,7 @@ from vepcal_assets.stats.rounding import decimals_needed
 from vepcal_assets.storage.releases import Release, find_release
 from vepcal_assets.storage.store import Store
 from vepcal_assets.thresholds import releases
-from vepcal_assets.thresholds.gene_cuts import as_shown, gene_cuts
+from vepcal_assets.thresholds.gene_cuts import gene_cuts
 from vepcal_assets.thresholds.rules import NOT_BY_GENE, Cuts, Rules
 
 if TYPE_CHECKING:
@@ -219,7 +219,7 @@ def _of_release(stored: Release, by_gene: bool) -> list[Scale]:
 
 def _genome_wide(name: str, found: PredictorResult, release: Provenance, scope: Scope) -> Scale:
     predictor, entry = found.predictor, CATALOGUE.get(found.predictor.key)
-    cuts = as_shown(found.evidence.reached, predictor.damaging)
+    cuts = found.shown()
     source = f"vepcal release {release.id}, for {predictor.title}"
     if scope.genes is not None:
         few = 0 < len(scope.genes) <= _MOST_GENES_TO_NAME

@@ -80,7 +80,7 @@ def test_where_they_do_not_help_the_release_says_so_without_a_warning(project):
     found = result["predictors"]["revel"]["gene_thresholds"]
     assert not found["offered"]
     assert "no better" in found["reason"]
-    assert table(project, "revel_gene_thresholds")["answer"].str.contains("Use the genome-wide").all()
+    assert table(project, "revel_gene_thresholds")["answer"].str.contains("of its own").all()
     assert not [check for check in result["checks"] if check["asset"].endswith("gene_thresholds")]
 
 
