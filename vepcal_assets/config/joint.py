@@ -7,6 +7,8 @@ from typing import Any
 from vepcal_assets.config.predictors import CATALOGUE, Predictor, catalogue_key, plain_name
 from vepcal_assets.errors import did_you_mean
 
+LONGEST_TITLE = 50
+
 
 def members_of(name: str, combine: Sequence[str], listed: Collection[str]) -> tuple[str, ...]:
     """Each member's name in the settings, or else in the catalogue."""
@@ -38,6 +40,12 @@ def members_first(members: Mapping[str, Sequence[str]]) -> list[str]:
     except CycleError as error:
         cycle = " combines ".join(reversed(error.args[1]))
         raise ValueError(f"combine makes a cycle: {cycle}. A score cannot be made of itself") from None
+
+
+def joint_title(name: str, members: Sequence[Predictor]) -> str:
+    """A report's reader should see what the score is made of, where that fits in a figure."""
+    title = f"Joint {'/'.join(member.title for member in members)}"
+    return name if len(title) > LONGEST_TITLE or any(member.combine for member in members) else title
 
 
 def joint_facts(members: Sequence[Predictor]) -> dict[str, Any]:

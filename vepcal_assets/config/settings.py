@@ -26,7 +26,7 @@ from pydantic import (
 
 from vepcal_assets.config.addresses import identity, web_address, without_secrets
 from vepcal_assets.config.assemblies import ASSEMBLIES, Assembly
-from vepcal_assets.config.joint import joint_facts, members_first, members_of
+from vepcal_assets.config.joint import LONGEST_TITLE, joint_facts, joint_title, members_first, members_of
 from vepcal_assets.config.limits import MAX_PREDICTORS, MAX_REPLICATES
 from vepcal_assets.config.patterns import expanded
 from vepcal_assets.config.predictors import CATALOGUE, NAME_PATTERN, Predictor, catalogue_key, why_unfit
@@ -57,8 +57,8 @@ def _date_or_paths(value: object) -> object:
 
 
 def _one_line(title: str) -> str:
-    if not (0 < len(title.strip()) <= 50 and title.isprintable()):
-        raise ValueError("must be one line of up to 50 characters")
+    if not (0 < len(title.strip()) <= LONGEST_TITLE and title.isprintable()):
+        raise ValueError(f"must be one line of up to {LONGEST_TITLE} characters")
     return title.strip()
 
 
@@ -323,6 +323,7 @@ class Settings(Section):
         if indexed and not own.file and key not in DEFAULT_PREDICTORS:
             raise ValueError(f'[predictors.{name}] needs file = "...", because ClinVar holds no scores')
         if members:
+            known["title"] = joint_title(name, members)
             known["checks"] = {"min_coverage": False}  # the members' own checks say whose scores are few
         is_default = self.source.all_predictors or key in DEFAULT_PREDICTORS
         bounds = dict(Checks.model_validate(known.get("checks", {}))) | own.checks.model_dump(
