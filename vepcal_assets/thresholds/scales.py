@@ -15,7 +15,7 @@ from vepcal_assets.errors import SettingsError, VepcalError, did_you_mean
 from vepcal_assets.sources.thresholds import read_thresholds
 from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Direction
 from vepcal_assets.stats.joint import JointScale
-from vepcal_assets.stats.rounding import as_shown, decimals_needed
+from vepcal_assets.stats.rounding import decimals_needed
 from vepcal_assets.storage.releases import Release, find_release
 from vepcal_assets.storage.store import Store
 from vepcal_assets.thresholds import releases
