@@ -160,7 +160,8 @@ function sheet(data, one) {
   const { name, predictor: { title, advice }, gene } = one;
   if (!one.levels.length) return element("p", "", `This release has no thresholds to apply for ${title} in ${name}.`);
   const card = document.getElementById("sheet").content.cloneNode(true);
-  const own = gene.answer ?? (advice.options.endsWith("--by-gene") ? "This gene has none of its own, so it takes the genome-wide ones." : "");
+  const lacking = advice.options.endsWith("--by-gene") ? `${name} has none of its own, so it takes the genome-wide ones.` : "";
+  const own = gene.answer?.replace(/^Its /, () => `${name}'s `) ?? lacking;
   part(card, "set").append(element("b", "", `${title}: ${advice.name}.`), ` ${advice.because} ${own}`);
   part(card, "doubts").textContent = contradictions(one).join(" ");
   drawLadder(part(card, "ladder"), one);
