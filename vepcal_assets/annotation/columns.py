@@ -23,12 +23,14 @@ class Columns:
     changes: Headers = ()
     residues: Headers = ()  # the reference and the alternate, where no column has whole changes
     positions: Headers = ()  # of those residues
+    base_changes: Headers = ()  # such as c.88+1G>A; they only take points away
     marks: Headers = ()  # yes or no, for MANE and canonical transcripts
     tags: Headers = ()  # such as "basic&MANE_Select"
     genes: Headers = ()  # symbols, then ids for the genes that have none
     transcripts: Headers = ()
     proteins: Headers = ()
     predictions: Headers = ()  # of splicing
+    remarks: Headers = ()  # free text that may quote such a prediction
     predicted_genes: Headers = ()  # the gene that SpliceAI scored
     splice_regions: Headers = ()  # beside the consequences
     lists: tuple[ListColumns, ...] = ()  # beside another annotator's effects

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT, UNREADABLE
-from vepcal_assets.annotation.entries import UNNAMED, Flaw, flaw_of, in_same_variant, score_of
+from vepcal_assets.annotation.effects import MISSENSE, NOT_MISSENSE, UNKNOWN_EFFECT, UNREADABLE
+from vepcal_assets.annotation.entries import ANOTHER, UNNAMED, Flaw, flaw_of, in_same_variant, score_of
 from vepcal_assets.annotation.lists import firsts
 from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
 from vepcal_assets.annotation.reasons import OVERRULED, Reason
@@ -38,7 +38,7 @@ class Decision:
 
 
 def decide(entries: pd.DataFrame, row_count: int) -> Decision:
-    genes = overruled_by_overlapping_genes(effect_in_each_gene(entries))
+    genes = overruled_by_overlapping_genes(overruled_if_nameless(effect_in_each_gene(entries)))
     of_rows = genes_of_missense_rows(entries, genes)
     graded = in_best_marked_genes(of_rows[of_rows["effect"] == MISSENSE])
     numbers, case = np.unique(graded["number"], return_inverse=True)
@@ -56,10 +56,16 @@ def effect_in_each_gene(entries: pd.DataFrame) -> pd.DataFrame:
     stated = entries.loc[
         entries["own"] | (entries["effect"] != UNKNOWN_EFFECT), ["variant", "gene", "mark", "effect"]
     ]
-    stated["mark"] = np.maximum(
-        stated["mark"], MANE_PLUS_CLINICAL
-    )  # Select and Plus Clinical have the same say
+    # Select and Plus Clinical have the same say.
+    stated["mark"] = np.maximum(stated["mark"], MANE_PLUS_CLINICAL)
     return _first_of_each(stated, ["variant", "gene"], by=["mark", "effect"]).reset_index(drop=True)
+
+
+def overruled_if_nameless(genes: pd.DataFrame) -> pd.DataFrame:
+    """A transcript that names no gene may be of any, so every better-marked one decides before it."""
+    is_overruled = (genes["gene"] == ANOTHER) & (genes["effect"] == MISSENSE)
+    is_overruled &= genes["mark"] > genes.groupby("variant")["mark"].transform("min")
+    return genes.assign(effect=genes["effect"].mask(is_overruled, NOT_MISSENSE))
 
 
 def overruled_by_overlapping_genes(genes: pd.DataFrame) -> pd.DataFrame:
@@ -127,15 +133,21 @@ def deciding_scores(decision: Decision, predictor: str, damaging: Direction) -> 
     return found.assign(score=score, entry=entry, reason=reasons)
 
 
-# 3. The points
+# 3. Several genes
 
 
-def points_of_rounded(scores: Floats, margins: Floats, points_of: Callable[[Floats], Floats]) -> Floats:
-    """A rounded score earns the points that every score which rounds to it would earn."""
-    if not margins.any():
-        return points_of(scores)
-    low, high = points_of(scores - margins), points_of(scores + margins)
-    return np.where(low * high < 0, 0, np.where(np.abs(low) < np.abs(high), low, high))
+def most_damaging_cases(
+    decision: Decision, points: Floats, scores: Floats, damaging: Direction
+) -> pd.DataFrame:
+    """A row that is missense in several equally marked genes gets the most damaging of their grades."""
+    rows = decision.rows
+    rows = rows.assign(
+        mildness=-points[rows["case"]], mildness_of_score=-sign(damaging) * scores[rows["case"]]
+    )
+    return _first_of_each(rows, ["row"], by=["mildness", "mildness_of_score"])[["row", "case"]]
+
+
+# 4. Splicing. What counts as a low prediction is in splicing.py.
 
 
 def doubts_about_splicing(decision: Decision) -> Ints:
@@ -160,15 +172,15 @@ def doubts_about_splicing(decision: Decision) -> Ints:
     return reasons
 
 
-def most_damaging_cases(
-    decision: Decision, points: Floats, scores: Floats, damaging: Direction
-) -> pd.DataFrame:
-    """A row that is missense in several equally marked genes gets the most damaging of their grades."""
-    rows = decision.rows
-    rows = rows.assign(
-        mildness=-points[rows["case"]], mildness_of_score=-sign(damaging) * scores[rows["case"]]
-    )
-    return _first_of_each(rows, ["row"], by=["mildness", "mildness_of_score"])[["row", "case"]]
+# 5. Rounding. How it is recognised is in grading/plausibility.py.
+
+
+def points_of_rounded(scores: Floats, margins: Floats, points_of: Callable[[Floats], Floats]) -> Floats:
+    """A rounded score earns the points that every score which rounds to it would earn."""
+    if not margins.any():
+        return points_of(scores)
+    low, high = points_of(scores - margins), points_of(scores + margins)
+    return np.where(low * high < 0, 0, np.where(np.abs(low) < np.abs(high), low, high))
 
 
 def _in_the_gene(cases: pd.DataFrame, entries: pd.DataFrame) -> pd.DataFrame:

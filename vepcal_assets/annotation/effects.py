@@ -172,6 +172,16 @@ def change_effects(protein_changes: pa.Array) -> Ints:
     return _by_distinct(protein_changes, _by_protein_change)
 
 
+def base_change_effects(names: pa.Array) -> Ints:
+    """A c. name shows no missense change, but can show a lost start or a base outside the coding sequence."""
+    name = r"^([^:;,&|]*:)?c\.{}[ACGT]>[ACGT]$"
+    return np.select(
+        [matching(names, name.format("[123]")), matching(names, name.format(r"([-*]\d+|[-*]?\d+[+-]\d+)"))],
+        [START_LOST, NOT_MISSENSE],
+        UNKNOWN_EFFECT,
+    )
+
+
 def agreed(one: Ints, other: Ints) -> Ints:
     """The effect by two accounts of it. Where both speak, both must say missense."""
     first, last = np.minimum(one, other), np.maximum(one, other)

@@ -22,7 +22,7 @@ from vepcal_assets.stats.inputs import Ints
 
 OUTSIDE = -1  # in place of a row, for an entry from a score file, the transcript model or dbNSFP's lists
 UNNAMED = ""  # in place of a gene: it may be any
-_ANOTHER = "?"  # in place of a gene that is none of those named
+ANOTHER = "?"  # in place of a gene that is none of those named
 DEFAULTS: dict[str, Any] = {
     "variant": 0,  # a number that all entries of one allele share
     "row": OUTSIDE,  # the file's row, or a VCF's allele, that the entry describes
@@ -77,8 +77,8 @@ def joined(sources: Sequence[pd.DataFrame], *, file_gives_effects: bool) -> pd.D
     The file's own entries come first. If it gives effects, they outrank another source's unmarked ones.
     """
     entries = pd.concat([source for source in sources if len(source)] or sources[:1], ignore_index=True)
-    genes = entries["gene"].astype("category")
-    entries["gene"] = genes.cat.set_categories(genes.cat.categories.union([UNNAMED, _ANOTHER]))
+    genes = _in_one_spelling(entries["gene"])
+    entries["gene"] = genes.cat.set_categories(genes.cat.categories.union([UNNAMED, ANOTHER]))
     entries["own"] = entries["row"] != OUTSIDE
     if entries["own"].all():
         entries = _one_account_of_each_transcript(entries)
@@ -96,6 +96,16 @@ def in_same_variant(entries: pd.DataFrame, chosen: pd.Series[bool]) -> pd.Series
     """Whether each entry's variant has any of the chosen entries."""
     variants = entries["variant"].to_numpy()
     return pd.Series(np.isin(variants, variants[chosen.to_numpy()], kind="table"), entries.index)
+
+
+def _in_one_spelling(genes: pd.Series[Any]) -> pd.Series[Any]:
+    """The genes as categories, in which Brca1 and BRCA1 are one."""
+    genes = genes.astype("category")
+    spellings = genes.cat.categories.to_series()
+    in_capitals = spellings.str.upper()
+    if in_capitals.is_unique:
+        return genes
+    return genes.astype("str").map(spellings.groupby(in_capitals).transform("min")).astype("category")
 
 
 def _residue_numbers(changes: pa.Array) -> Ints:
@@ -178,14 +188,14 @@ def _with_genes_by_residues(entries: pd.DataFrame) -> pd.DataFrame:
     fits = pairs.loc[(own == theirs) | (own < 0) | (theirs < 0), ["entry", "gene"]].drop_duplicates()
     sole = fits.drop_duplicates("entry", keep=False).set_index("entry")["gene"]
     fits_none = entries.index.isin(pairs["entry"]) & ~entries.index.isin(fits["entry"])
-    return entries.assign(gene=gene.fillna(sole).mask(fits_none, _ANOTHER))
+    return entries.assign(gene=gene.fillna(sole).mask(fits_none, ANOTHER))
 
 
 def _with_the_files_genes_settled(entries: pd.DataFrame) -> pd.DataFrame:
     """Where the file names no gene for a variant, its entries count in each gene that other sources name."""
     gene, own = entries["gene"], entries["own"]
     if gene.isna().any() and gene.notna().any():
-        gene = gene.mask(own & gene.isna() & in_same_variant(entries, own & gene.notna()), _ANOTHER)
+        gene = gene.mask(own & gene.isna() & in_same_variant(entries, own & gene.notna()), ANOTHER)
         is_named = ~own & gene.notna() & entries["effect"].isin([MISSENSE, UNKNOWN_EFFECT])
         is_settled = own & gene.isna() & in_same_variant(entries, is_named)
         named = entries.loc[is_named, ["variant", "gene"]].drop_duplicates()

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from vepcal_assets.annotation.columns import Columns, ListColumns
-from vepcal_assets.annotation.splicing import is_prediction
+from vepcal_assets.annotation.splicing import SPLICEAI_PARTS, is_prediction
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.config.predictors import field_name, plain_name
 from vepcal_assets.files import keys
@@ -89,14 +89,23 @@ def all_columns(
     columns = effect_columns(headers, survey, chosen, fields)
     names = {header: field_name(header) for header in headers}
     packed = [header for header in names if survey.count(header, "prediction")]
+    parts = named(headers, SPLICEAI_PARTS)  # a lone "AG" or "DL" could be anything
+    predictions = tuple(
+        header
+        for header, name in names.items()
+        if is_prediction(name)
+        or (header in packed and not survey.count(header, "pairs"))
+        or (header in parts and len(parts) > 2)
+    )
+    base_changes = [
+        h for h in names if not fields and survey.count(h, "base change") and not _is_free_text(h)
+    ]
     return replace(
         columns,
+        base_changes=tuple(base_changes[:1]),
         proteins=first_group(headers, keys.HEADERS["protein"][:2])[:1],
-        predictions=tuple(
-            header
-            for header, name in names.items()
-            if is_prediction(name) or (header in packed and not survey.count(header, "pairs"))
-        ),
+        predictions=predictions,
+        remarks=tuple(h for h in names if h not in predictions and survey.count(h, "quoted prediction")),
         predicted_genes=tuple(h for h, name in names.items() if re.search("spliceai.*(symbol|gene)$", name)),
         splice_regions=tuple(
             header

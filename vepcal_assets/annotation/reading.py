@@ -17,6 +17,7 @@ from vepcal_assets.annotation.effects import (
     UNKNOWN_EFFECT,
     UNREADABLE,
     agreed,
+    base_change_effects,
     change_effects,
     consequence_effects,
     matching,
@@ -138,6 +139,8 @@ class Reading:
     @cached_property
     def effects(self) -> Ints:
         effects = agreed(consequence_effects(self.consequences), change_effects(self.changes))
+        for names in map(self.column, self.columns.base_changes):
+            effects = np.where(effects < MISSENSE, effects, agreed(effects, base_change_effects(names)))
         if self.columns.marks and holds_any(self.consequences, VEP_SEPARATORS):
             # Several transcripts' effects, with marks that do not line up with them.
             effects[(effects == MISSENSE) & matching(self.consequences, _NEVER_BESIDE_MISSENSE)] = UNREADABLE
@@ -161,14 +164,20 @@ class Reading:
         for header in (*columns.regions, *columns.other_consequences):
             if field_name(header).startswith("func"):  # ANNOVAR's
                 states[matching(self.column(header), r"(^|[;,])splicing")] = Splicing.PREDICTED
+        for header in columns.remarks:
+            states = np.maximum(states, splicing.quoted_predictions(self.cells(header).take(self.lines)))
+        parts = [header for header in columns.predictions if splicing.is_part(field_name(header))]
+        low_parts = np.zeros(len(self.lines), np.int64)
         for header in columns.predictions:
             cells = predictions(header)
             own, named = splicing.read_predictions(field_name(header), cells.take(self.lines))
-            if (
-                self._listed
-            ):  # the whole cell can withhold points, and only a transcript's own member clear it
+            # A whole list can withhold points, and only a transcript's own member can clear it.
+            if self._listed:
                 members = self.spread(header, cells)
                 own[(own == Splicing.CLEAR) & np.asarray(members.is_null())] = Splicing.UNKNOWN
+            if header in parts:  # it takes each of those that the file has to clear a variant
+                low_parts += own == Splicing.CLEAR
+                own[(own == Splicing.CLEAR) & (low_parts < len(parts[:4]))] = Splicing.UNKNOWN
             states, genes = np.maximum(states, own), pc.coalesce(genes, named)
         genes = pc.coalesce(genes, without_repeats(self.first_of(columns.predicted_genes)))
         return {

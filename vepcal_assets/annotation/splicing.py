@@ -16,7 +16,10 @@ SPLICEAI_CLEAR, SPLICEAI_PREDICTED, DBSCSNV_PREDICTED = 0.1, 0.2, 0.6
 IN_A_REGION = r"splice.?(region|donor|acceptor|site)"  # in a consequence
 # SpliceAI's gene and four scores, or Pangolin's gene and two, as each packs them in one cell.
 PACKED_PREDICTION = r"\w[|&]([01]\.\d+[|&]){4}-?\d+[|&]-?\d+[|&]|\w[|&]-?\d+:[01]\.\d+[|&]-?\d+:-?[01]\.\d"
+QUOTED_PREDICTION = r"(?:spliceai|pangolin)[ :(]+"  # in a sentence
+SPLICEAI_PARTS = ("ag", "al", "dg", "dl")  # acceptor or donor, gain or loss
 
+_PART = re.compile(r"(^|ds|spliceai)[ad][gl]$|(donor|acceptor)(gain|loss)(score)?$")
 _DELTA_SCORE = re.compile(
     r"spliceai|pangolin|^splic(e|ing)(score|pred|prediction|effect|impact)?$|"
     r"^(max(imum)?(ds|delta(score)?)|ds(ag|al|dg|dl|max)|(ds)?(donor|acceptor)(gain|loss)(score)?)$"
@@ -50,6 +53,18 @@ class Prediction(NamedTuple):
 def is_prediction(name: str) -> bool:
     """Whether a header, as `field_name` gives it, is that of a score for splicing."""
     return bool(_DBSCSNV.search(name) or (_DELTA_SCORE.search(name) and not _NOT_A_SCORE.search(name)))
+
+
+def is_part(name: str) -> bool:
+    """Whether a prediction's header is that of only one of SpliceAI's four scores."""
+    return bool(_PART.search(name))
+
+
+def quoted_predictions(remarks: pa.Array) -> Ints:
+    """Each remark's `Splicing`. A score in a sentence can withhold points, but clears nothing."""
+    (quoted,) = pc.extract_regex(remarks, f"(?i){QUOTED_PREDICTION}(?P<score>.*)").flatten()
+    states, _ = read_predictions("spliceai", quoted)
+    return np.where(states == Splicing.CLEAR, Splicing.UNKNOWN, states)
 
 
 def read_predictions(name: str, cells: pa.Array) -> tuple[Ints, pa.Array]:

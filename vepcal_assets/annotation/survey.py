@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import STANDARD_RESIDUES, matching
 from vepcal_assets.annotation.marks import HAS_A_TAG
-from vepcal_assets.annotation.splicing import PACKED_PREDICTION
+from vepcal_assets.annotation.splicing import PACKED_PREDICTION, QUOTED_PREDICTION
 from vepcal_assets.annotation.terms import HAS_A_TERM
 
 _OWNER = r"^([\w-]+[:_ ])?"
@@ -22,6 +22,7 @@ SIGNS = {
     "consequence": HAS_A_TERM,
     "tag": HAS_A_TAG,
     "prediction": PACKED_PREDICTION,
+    "quoted prediction": QUOTED_PREDICTION,
     "pairs": r"(^|[;,] ?)[a-z][\w+.-]*=[^=]",
     "hgvs change": r"(?-i)(^|[:(\s|])p\.\(?([A-Z*][a-z]{0,2}\d|[=?0])|^\d+[A-Z*]+>\d+[A-Z*]"
     r"|^\(?[A-Z][a-z]{2}\d+([A-Z][a-z]{2}|[*=?]|fs|del|dup|_)",

@@ -26,6 +26,8 @@ from vepcal_assets.thresholds.scales import PUBLISHED, named, published_scales
 from vepcal_assets.transcripts.model import SPLICE_REGION
 from vepcal_assets.transcripts.spellings import Named, read_names
 
+_MISSENSE_ASSUMED = "No protein change was given or found. Points hold only if the variant is missense."
+
 
 @dataclass(frozen=True)
 class _Typed(Table):
@@ -90,7 +92,8 @@ def explain(
             points, note = added[names.points][row].as_py(), added[names.note][row].as_py()
             evidence[scale.name] = evidence_of(scale, about, score, points, note, job)
         explained.append(replace(about, predictors=evidence))
-    return Explanation(explained, [*filter(None, [name.note]), *job.summary.notes])
+    notes = [name.note, None if all(one.protein_change for one in explained) else _MISSENSE_ASSUMED]
+    return Explanation(explained, [*filter(None, notes), *job.summary.notes])
 
 
 def _read(variant: str, job: Job, *, has_scores: bool) -> Named:
@@ -132,7 +135,7 @@ def _alleles(name: Named, job: Job, *, has_scores: bool) -> list[Named]:
 
 def _table(variant: str, alleles: Sequence[Named], typed: Mapping[str, str]) -> Table:
     parts = ["chrom", "pos", "ref", "alt"] if alleles[0].chrom else []
-    parts += [part for part in ("gene", "protein_change") if getattr(alleles[0], part)]
+    parts += [part for part in ("gene", "base_change", "protein_change") if getattr(alleles[0], part)]
     columns = {
         part: pa.array([getattr(allele, part) for allele in alleles]).cast(pa.string()) for part in parts
     }

@@ -179,12 +179,11 @@ class Grader:
         if finding.doubt:
             cases.loc[cases["score"].notna(), ["score", "reason"]] = np.nan, finding.doubt
         entries = decision.entries
-        is_checked = (entries["splicing"] != Splicing.UNKNOWN) | entries.reindex(columns=["residue"])[
-            "residue"
-        ].notna()
-        is_unchecked = ~decision.cases["variant"].isin(entries.loc[is_checked, "variant"]) & (
-            scale.name in self.looked_up
-        )
+        is_placed = entries.reindex(columns=["residue"])["residue"].notna()
+        checked = entries.loc[is_placed | (entries["splicing"] != Splicing.UNKNOWN), "variant"]
+        # With a file's own scores and no model, the summary says it once for all rows.
+        needs_remark = scale.name in self.looked_up or self._placer is not None
+        is_unchecked = ~decision.cases["variant"].isin(checked) & needs_remark
         remarks = pd.Series(_SPLICING_UNKNOWN, cases.index, "str").where(is_unchecked)
         return cases.assign(middle=cases["score"], remark=remarks)
 

@@ -55,6 +55,7 @@ class Named(NamedTuple):
     gene: str | None = None
     transcript: str | None = None
     strand: int | None = None
+    base_change: str | None = None  # such as c.5558A>G
     protein_change: str | None = None  # as the name spells it, without "p."
     codon: tuple[int, ...] | None = None  # three positions, in the transcript's direction
     note: str | None = None  # what was assumed
@@ -196,9 +197,10 @@ class _Reader:
         if change["residue"] and not offset and int(change["residue"]) != residue:
             raise _RefusedError(f"c.{base} is in codon {residue}, but the name says p.{change['change']}.")
         ref, alt = change["ref"].upper(), change["alt"].upper()
+        base_change = f"c.{base}{change['offset'] or ''}{ref}>{alt}"
         if transcript.strand < 0:
             ref, alt = _COMPLEMENT[ref], _COMPLEMENT[alt]
-        return self._named(transcript, change, note, pos=position, ref=ref, alt=alt)
+        return self._named(transcript, change, note, pos=position, ref=ref, alt=alt, base_change=base_change)
 
     def _protein_change(self, transcript: Transcript, change: re.Match[str], note: str | None) -> Named:
         codon = self.numbering.codon(transcript, int(change["residue"]))

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from vepcal_assets.config import limits
-from vepcal_assets.errors import SettingsError
+from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.grading import grade_file
 from vepcal_assets.grading.formats import vcf
@@ -183,3 +183,53 @@ def test_empty_fields_past_the_declared_ones_must_be_in_every_entry(graded, smal
     padded, plain = (("C", "T", f"CSQ=T|missense_variant|0.951{end}") for end in ("|", ""))
     assert values(graded(made(csq(), *[padded] * 300), "in.vcf")[0]) == ["4"] * 300
     assert values(graded(made(csq(), *[padded] * 300, plain), "in.vcf")[0]) == [None] * 300 + ["4"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "points"),
+    [
+        ("Comment", "SpliceAI 0.91", ""),
+        ("Comment", "de novo; SpliceAI: donor loss 0.91", ""),
+        ("Comment", "SpliceAI 0.01", "-4"),
+        ("Effect,Comment", "missense&splice_region,SpliceAI 0.01", ""),
+        ("SpliceAI AG,AL,DG,DL", "0.00,0.00,0.00,0.91", ""),
+        ("AG,AL,DG,DL", "0.00,0.00,0.00,0.91", ""),
+        ("DL", "0.91", "-4"),
+        ("Effect,DS_AG,DS_AL,DS_DG,DS_DL", "missense&splice_region,0.00,0.00,0.00,", ""),
+        ("Effect,DS_AG,DS_AL,DS_DG,DS_DL", "missense&splice_region,0.00,0.00,0.00,0.01", "-4"),
+        ("Effect,HGVSc", "missense,c.2T>C", ""),
+        ("Effect,HGVSc", "missense,c.22T>C", "-4"),
+        ("HGVSc", "NM_1.1:c.100+20G>A", ""),
+        ("HGVSc", "c.*5G>A", ""),
+    ],
+)
+def test_cells_that_bear_on_bp4(graded, header, cells, points):
+    text, _ = graded(f"{header},REVEL\n{cells},0.012\n", "in.csv")
+    assert column(text, "revel_points") == [points]
+
+
+@pytest.mark.parametrize("other", ["17 9 T C ABC1", "chr17 9 t c ABC1", "chr17 9 T C Abc1", "chr17 9 T C ."])
+def test_the_rows_of_a_variant_stay_together_however_they_spell_it(graded, other):
+    rows = ["chr17 9 T C ABC1 synonymous yes .", f"{other} missense . 0.951"]
+    text, _ = graded(table("chrom pos ref alt gene consequence MANE REVEL", rows), "in.tsv")
+    assert column(text, "revel_note", "\t")[1] == "not missense on the deciding transcript"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("REVEL,SpliceAI,,,\n0.012,0.00,0.00,0.00,0.91\n", "after 'SpliceAI' has no header"),
+        (
+            "chrom,pos,ref,alt,consequence,MANE,REVEL\n1,9,T,C,missense,,0.951\n,,,,stop_gained,yes,\n",
+            "Row 3 has an effect, but names no variant",
+        ),
+    ],
+)
+def test_what_merged_cells_leave_is_refused(graded, text, cause):
+    with pytest.raises(VepcalError, match=cause):
+        graded(text, "in.csv")
+
+
+def test_esm1b_with_its_sign_turned_gives_no_points(graded):
+    text, _ = graded(table("ESM1b", [f"{1 + step * 0.731:.3f}" for step in range(25)]), "in.tsv")
+    assert set(column(text, "esm1b_note", "\t")) == {"the column is on another scale"}

@@ -80,7 +80,7 @@ def test_only_missense_is_graded(graded):
 
 
 def test_effect_columns_can_be_named_or_ignored(graded):
-    text = "kind,mutation,REVEL\nmissense,c.1A>G,0.8\nnonsense,c.9C>T,0.8\n"
+    text = "kind,mutation,REVEL\nmissense,c.4A>G,0.8\nnonsense,c.9C>T,0.8\n"
     text, _ = graded(text, columns={"consequence": "kind", "protein_change": ""})
     assert column(text, "revel_points") == ["2", ""]
 

@@ -142,6 +142,19 @@ def test_a_tables_column_of_names(graded, lab):
     assert "NM_9.1 is not among" in str(summary)
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "gene,HGVSp,REVEL\nABC1,p.Ala34Thr,0.011\nABC1,p.Arg10Gln,0.011\nXYZ9,p.Ala34Thr,0.011\n",
+        "transcript,HGVSc,REVEL\nNM_000001.2,c.100G>A,0.011\nNM_000001,c.29G>A,0.011\nNM_9.1,c.100G>A,0.011\n",
+    ],
+)
+def test_a_name_in_two_columns_is_placed(graded, lab, rows):
+    text, _ = graded(rows, config=lab.config, predictors=["revel"])
+    assert column(text, "revel_points") == ["", "-4", "-4"]
+    assert "nothing is known about splicing" in column(text, "revel_note")[2]
+
+
 def explained(lab, *arguments):
     run = lab.vepcal("explain", *arguments, "--json")
     assert run.exit_code == 0, run.output
@@ -180,6 +193,7 @@ def test_explain_lists_each_allele_of_a_protein_change(lab):
         (["1-1100-G-A", "--spliceai", "0.02"], -3),
         (["1-1029-G-A", "--spliceai", "0.15"], None),
         (["ABC1 A34W", "--score", "alphamissense=0.01"], None),
+        (["NM_000001.2:c.100+20G>A", "--score", "alphamissense=0.999"], None),
         (["ABC1 R10*", "--score", "alphamissense=0.999"], None),
     ],
 )

@@ -5,12 +5,14 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import MISSENSE, matching
 from vepcal_assets.annotation.headers import all_columns, chosen_headers, named
 from vepcal_assets.annotation.lists import as_cells, codes, firsts, holds_any
@@ -60,9 +62,8 @@ class TableGrader:
             self._first = next(blocks, (None, dict.fromkeys(self._own, pa.array([], pa.string())), None))[1]
         self.grader = Grader(table.where, self._form, lambda: self._surveyed(Survey(), self._first), job)
         self._packed = self._packed_keys(self.grader.form.survey)
-        self._alleles = AlleleColumns.of(
-            self.grader.form.table, job.request.chosen, self._first_cells(), self.grader.form.survey
-        )
+        form = self.grader.form
+        self._alleles = self._allele_columns(form.table, form.columns, form.survey)
         self._earlier = [header for scale in self.grader.scales for header in self.grader.earlier(scale)]
         self.added = [name for scale in self.grader.scales for name in self.grader.written(scale)]
         new = [name for name in self.added if name not in ours]
@@ -111,14 +112,19 @@ class TableGrader:
         columns = all_columns(headers, survey, chosen_headers(fields, chosen, "--column {role}=HEADER"))
         for header in columns.of_effects:
             fields.find([], chosen=header, option="--column")  # refuses a header that is there twice
-        first = self._first_cells(headers)
-        alleles = AlleleColumns.of(fields, chosen, first, survey)
+        for header, following in pairwise(table.columns):
+            if header in columns.predictions and not following and survey.count(following, "filled"):
+                raise VepcalError(
+                    f"{table.where}: the column after {header!r} has no header, and may hold more of its "
+                    "scores. Give each its own, such as DS_AG, DS_AL, DS_DG and DS_DL."
+                )
+        first, alleles = self._first_cells(headers), self._allele_columns(fields, columns, survey)
 
         def assembly() -> Assembly | None:
             above = table.head[:-1] if isinstance(table, TextTable) else []
             stated = (
-                self._assembly_of_names(first[alleles.headers["name"]])
-                if alleles.named
+                self._assembly_of_names(alleles.written_names(first))
+                if alleles.name_parts
                 else alleles.assembly(first)
             )
             return stated or assembly_of_header(above)
@@ -127,17 +133,23 @@ class TableGrader:
             fields,
             survey,
             columns,
-            any(header != alleles.headers.get("name") for header in columns.of_effects),
+            any((header,) != alleles.name_parts for header in columns.of_effects),
             self._gradings,
-            assembly if alleles.keys or alleles.named else None,
+            assembly if alleles.keys or alleles.name_parts else None,
             of_annotator=any(map(_OF_ANNOTATOR.search, headers)),
             comma_lists=self._from_vep and not table.decimal_comma,
-            other_findings=alleles.headers,
+            other_findings=(alleles.headers, alleles.name_parts),
         )
+
+    def _allele_columns(self, fields: Table, columns: Columns, survey: Survey) -> AlleleColumns:
+        alleles = AlleleColumns.of(
+            fields, self._job.request.chosen, self._first_cells(fields.columns), survey
+        )
+        return alleles.with_name_in_two_columns(columns, survey) if self._model else alleles
 
     def _assembly_of_names(self, cells: pa.Array) -> Assembly | None:
         """A c. name or a protein change is on the model's assembly, and an NC_ accession states its own."""
-        names = read_names(as_cells(cells), self._model)
+        names = read_names(cells, self._model)
         if (
             names
             and not any(name.chrom for name in names)
@@ -150,9 +162,7 @@ class TableGrader:
     def _alleles_of_names(self, cells: pa.Array) -> list[Named | None]:
         """Each row's allele; None where its name gives none, or several, or one on another assembly."""
         finder, assembly = self.grader.lookup and self.grader.lookup.finder, self.grader.assembly_if_any
-        alleles = alleles_of(
-            read_names(as_cells(cells), self._model), self._model, finder.reader if finder else None
-        )
+        alleles = alleles_of(read_names(cells, self._model), self._model, finder.reader if finder else None)
         self._job.summary.note(
             *[f"Some names give no allele. The first: {one[0].refusal}" for one in alleles if one[0].refusal][
                 :1
@@ -199,9 +209,9 @@ class TableGrader:
     def _graded(self, rows: Ints, columns: Arrays, counted: Bools) -> list[pa.Array]:
         sheet = self.table.sheet if isinstance(self.table, SheetTable) else None
         block = Rows(rows, columns, counted, self._alleles, self.grader.form.columns, sheet)
-        if self._alleles.named:
+        if self._alleles.name_parts:
             block.take_alleles(
-                self._alleles_of_names(columns[self._alleles.headers["name"]]),
+                self._alleles_of_names(self._alleles.written_names(columns)),
                 needed=not self.grader.has_own_scores,
             )
         if self._marked:
@@ -242,7 +252,7 @@ class TableGrader:
         nothing: tuple[Ints, list[pa.DictionaryArray]] = np.zeros(0, np.int64), []
         if not (self.grader.form.columns.by_transcript and self._alleles.naming):
             return nothing
-        names = (self._alleles.names(columns) for _, columns, _ in self._read(self._alleles.naming))
+        names = (self._alleles.identities(columns) for _, columns, _ in self._read(self._alleles.naming))
         hashes = [_hashes(of_block) for of_block in names]
         of_blocks = pd.Series(
             np.concatenate([np.zeros(0, np.int64), *(pd.unique(h[h != 0]) for h in hashes)])

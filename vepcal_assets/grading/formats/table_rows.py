@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.columns import Columns
+from vepcal_assets.annotation.columns import Columns, Headers
 from vepcal_assets.annotation.effects import matching
 from vepcal_assets.annotation.headers import first_group, named
 from vepcal_assets.annotation.lists import as_cells, firsts, holds_any, same_numbers, without_repeats
@@ -57,6 +57,7 @@ class AlleleColumns:
 
     headers: dict[str, str]  # by role
     keys: keys.Keys | None  # if they give whole alleles
+    name_parts: Headers = ()  # else those whose cells make a name such as NM_007294.4:c.5558A>G
 
     @classmethod
     def of(cls, table: Table, chosen: Mapping[str, str], first: Arrays, survey: Survey) -> AlleleColumns:
@@ -82,17 +83,28 @@ class AlleleColumns:
         has_alleles = "pos" in _parsed(found, first)
         names = [h for h in table.columns if survey.count(h, "name") and survey.mostly(h, "name", "variant")]
         if names and "chrom" not in found.columns and (not has_alleles or found.columns.get("id") in names):
-            return cls(headers | {"name": names[0]}, None)
+            return cls(headers, None, (names[0],))
         return cls(headers, found if has_alleles else None)
 
-    @property
-    def named(self) -> bool:
-        """Whether the alleles come from names such as NM_007294.4:c.5558A>G."""
-        return "name" in self.headers
+    def with_name_in_two_columns(self, effects: Columns, survey: Survey) -> AlleleColumns:
+        """Failing all else, a transcript and its c. name say where a variant is, or a gene and its change."""
+        if self.keys or self.name_parts or self.naming:
+            return self
+        changes = [h for h in effects.changes if survey.mostly(h, "hgvs change", "short change")]
+        for owners, names in ((effects.transcripts, effects.base_changes), (effects.genes, changes)):
+            if owners and names:
+                return replace(self, name_parts=(owners[0], names[0]))
+        return self
+
+    def written_names(self, columns: Arrays) -> pa.Array:
+        *owner, name = (as_cells(columns[header]) for header in self.name_parts)
+        if not owner:
+            return name
+        return pc.binary_join_element_wise(*owner, pc.replace_substring_regex(name, "^.*:", ""), " ")
 
     @property
     def all_headers(self) -> list[str]:
-        return [*self.headers.values(), *(self.keys.columns.values() if self.keys else ())]
+        return [*self.headers.values(), *self.name_parts, *(self.keys.columns.values() if self.keys else ())]
 
     @property
     def naming(self) -> list[str]:
@@ -111,13 +123,18 @@ class AlleleColumns:
         return self.keys.stated_assembly(_parsed(self.keys, first)) if self.keys else None
 
     def names(self, columns: Arrays) -> pa.Array:
-        """Text that is the same in the rows of one variant; null where a part is missing."""
+        """Each row's variant as the table spells it; null where a part is missing."""
         parts = [pc.cast(columns[header], pa.string()) for header in self.naming]
         cells = zip(self.naming, parts, strict=True)
         # A reference or a second spelling of the allele adds little, and "-" there is no gap.
         needed = [part for header, part in cells if header not in map(self.headers.get, ("ref", "allele"))]
         whole = np.all([as_cells(part).is_valid() for part in needed], axis=0)
         return pc.if_else(whole, pc.binary_join_element_wise(*parts, ":", null_handling="replace"), None)
+
+    def identities(self, columns: Arrays) -> pa.Array:
+        """Text that is the same in the rows of one variant, whatever their letter case and "chr"."""
+        names = pc.replace_substring(pc.ascii_upper(self.names(columns)), " ", "")
+        return pc.if_else(pc.starts_with(names, "CHR"), pc.binary_replace_slice(names, 0, 3, ""), names)
 
 
 def _by_cells(columns: Sequence[str], survey: Survey) -> dict[str, str]:
@@ -147,7 +164,9 @@ class Rows(Block):
         self._named: list[pa.Array] = []
         self.line_rows = self.variants = np.arange(len(numbers))
         if effects.by_transcript and alleles.naming:
-            self.variants = same_numbers(alleles.names(columns))
+            identities = alleles.identities(columns)
+            self._refuse_continued_rows(identities)
+            self.variants = same_numbers(identities)
         self.barred = self._barred(effects)
 
     def add_to(self, survey: Survey, rows: Bools) -> None:
@@ -179,6 +198,22 @@ class Rows(Block):
         variants = alleles.names(self._columns) if alleles.naming else self._protein_changes()
         about = {"variant": variants.take(rows).to_pandas(), "id": self._text("id").take(rows).to_pandas()}
         return about | ({"sheet": self._sheet} if self._sheet else {})
+
+    def _refuse_continued_rows(self, identities: pa.Array) -> None:
+        """Merged cells leave a variant's further transcripts without its name, and they may decide."""
+        if not identities.null_count or not (self._effects.of_marks or self._effects.transcripts):
+            return
+
+        def has_any(headers: Sequence[str]) -> Bools:
+            return np.asarray(np.any([self._cells(header).is_valid() for header in headers], axis=0))
+
+        is_continued = has_any(self._effects.of_effects)
+        is_continued &= ~has_any([*self._alleles.naming, *self._effects.genes])
+        if is_continued.any():
+            raise VepcalError(
+                f"Row {self.numbers[is_continued][0]} has an effect, but names no variant or gene. If it is "
+                f"another transcript of the row above, fill in {', '.join(self._alleles.naming)} everywhere."
+            )
 
     def _protein_changes(self) -> pa.Array:
         found = Reading(self._effects, self._cells, len(self.numbers))
