@@ -22,10 +22,23 @@ from vepcal_assets.storage.staging import read_parquet
 from vepcal_assets.storage.store import Json
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Compiling takes ten times as long as rendering, so a process does it once."""
+
+    _stored: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        bucket.bytecode_from_string(self._stored.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        self._stored[bucket.key] = bucket.bytecode_to_string()
+
+
 def render(result: Result, tables: lookup.Tables, figures: Mapping[str, bytes], variants: Path) -> str:
     """`tables` and `figures` are the release's, by file name."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
+        bytecode_cache=_CompiledTemplates(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
