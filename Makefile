@@ -2,6 +2,11 @@ PYTHON ?= python3.14
 BIN := .venv/bin
 SERVICES = $(shell grep -rl --include='test_*.py' mark.service vepcal_assets_tests)
 
+# Containers often set this, and then each process that a test starts compiles vepcal again.
+unexport PYTHONDONTWRITEBYTECODE
+# Nothing here needs OpenBLAS's pool, which spins beside the other workers.
+export OPENBLAS_NUM_THREADS := 1
+
 .PHONY: demo ui test test-all test-services lint schema
 
 demo: .venv/installed
@@ -10,8 +15,9 @@ demo: .venv/installed
 ui: .venv/installed
 	$(BIN)/vepcal ui --config vepcal.toml
 
+# Work stealing leaves a file's tests with one worker, so what they share is mostly built once.
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 -m "not service"
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not service"
 
 # Also needs Chromium, Redis and PostgreSQL.
 test-all: test test-services

@@ -11,6 +11,8 @@ from vepcal_assets.commands.init import SOURCES
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets_tests.project import invented_variants
 
+pytestmark = pytest.mark.usefixtures("events_in_memory")
+
 
 @pytest.mark.parametrize("kind", [*SOURCES, None])
 def test_init_writes_valid_settings_and_never_overwrites(project, kind):
@@ -44,12 +46,11 @@ def test_json_is_alone_on_standard_output_and_strict_fails_on_a_warning(project)
     assert project.vepcal("run", "--strict", "--select", "release").exit_code == 1
 
 
-def test_the_summary_ranks_the_predictors_and_names_a_serious_change(project):
-    project.publish()
-    printed = project.write(invented_variants(seed=1)).configure("[predictors.revel]").vepcal("run").stdout
+def test_the_summary_ranks_the_predictors_and_names_a_serious_change(published):
+    printed = published.write(invented_variants(seed=1)).configure("[predictors.revel]").vepcal("run").stdout
     assert "Predictor dropped. AlphaMissense." in printed
     assert "Gap to the first" not in printed
-    assert "Gap to the first" in project.configure().vepcal("run").stdout
+    assert "Gap to the first" in published.configure().vepcal("run").stdout
 
 
 def test_a_selection_runs_only_those_assets(project):

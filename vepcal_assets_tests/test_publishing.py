@@ -18,21 +18,22 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_the_same_inputs_publish_nothing_new_even_from_scratch(project):
-    first, before = project.publish(), contents(project.latest())
-    shutil.rmtree(project.data / "staging")
-    project.build()
-    result, publication = publish(project.outputs())
+def test_the_same_inputs_publish_nothing_new_even_from_scratch(published):
+    first, before = published.result(), contents(published.latest())
+    shutil.rmtree(published.data / "staging")
+    published.build()
+    result, publication = publish(published.outputs())
     assert (result.model_dump(mode="json"), publication) == (first, Publication.UNCHANGED)
-    assert contents(project.latest()) == before
-    assert len(project.releases()) == 1
+    assert contents(published.latest()) == before
+    assert len(published.releases()) == 1
 
 
-def test_going_back_to_earlier_settings_makes_that_release_current(project):
-    first = project.publish()["release"]["id"]
-    assert project.configure("[evidence]\nreplicates = 50").publish()["changes"]["settings"] == ["evidence"]
-    assert "is current again" in project.configure().vepcal("run").stdout
-    assert (project.latest().name, len(project.releases())) == (first, 2)
+@pytest.mark.usefixtures("events_in_memory")
+def test_going_back_to_earlier_settings_makes_that_release_current(published):
+    first = published.result()["release"]["id"]
+    assert published.configure("[evidence]\nreplicates = 50").publish()["changes"]["settings"] == ["evidence"]
+    assert "is current again" in published.configure().vepcal("run").stdout
+    assert (published.latest().name, len(published.releases())) == (first, 2)
 
 
 def test_a_missing_stale_or_edited_table_is_refused_by_name(project):
@@ -72,18 +73,17 @@ def test_a_release_reports_what_changed(project):
         (lambda rows: rows.drop(columns="REVEL"), "coverage of revel"),
     ],
 )
-def test_a_sudden_drop_blocks_until_it_is_accepted_once(project, shrunk, measure):
-    first = project.publish()["release"]["id"]
+def test_a_sudden_drop_blocks_until_it_is_accepted_once(published, shrunk, measure):
+    first = published.result()["release"]["id"]
     with pytest.raises(VepcalError, match=f'{measure} fell.*accept_drop_from = "{first}"'):
-        project.write(shrunk(invented_variants())).publish()
-    assert project.releases() == [first]
-    project.configure(f'[history]\naccept_drop_from = "{first}"').publish()
+        published.write(shrunk(invented_variants())).publish()
+    assert published.releases() == [first]
+    published.configure(f'[history]\naccept_drop_from = "{first}"').publish()
     with pytest.raises(VepcalError, match="cohort size fell"):
-        project.write(shrunk(invented_variants())[:100]).publish()
+        published.write(shrunk(invented_variants())[:100]).publish()
 
 
-def test_a_drop_in_one_class_or_with_another_file_warns(project):
-    project.publish()
+def test_a_drop_in_one_class_or_with_another_file_warns(published):
     rows = invented_variants()
     rows = rows[(rows["label"] == "Benign") | (rows.index < 330)]
     for name, kept, fallen in (
@@ -91,48 +91,46 @@ def test_a_drop_in_one_class_or_with_another_file_warns(project):
         ("february", rows[:200], "cohort size"),
     ):
         result = (
-            project.write(kept, f"{name}.csv").configure(source=TABLE.replace("variants", name)).publish()
+            published.write(kept, f"{name}.csv").configure(source=TABLE.replace("variants", name)).publish()
         )
         [check] = [check for check in result["checks"] if check["name"] == "nothing_else_shrank"]
         assert not check["passed"]
         assert fallen in check["description"]
 
 
-def test_a_release_from_another_file_does_not_disarm_the_guard(project):
-    first = project.publish()["release"]["id"]
+def test_a_release_from_another_file_does_not_disarm_the_guard(published):
+    first = published.result()["release"]["id"]
     rows = invented_variants()
-    project.write(rows[:300], "dated.csv").configure(source=TABLE.replace("variants", "dated")).publish()
+    published.write(rows[:300], "dated.csv").configure(source=TABLE.replace("variants", "dated")).publish()
     with pytest.raises(VepcalError, match=f'cohort size fell by 50%.*accept_drop_from = "{first}"'):
-        project.write(rows[:300]).configure().publish()
+        published.write(rows[:300]).configure().publish()
 
 
-def test_a_drop_that_the_settings_ask_for_does_not_block(project):
-    project.publish()
-    assert project.configure('[cohort]\ngenes = ["GENE1"]').publish()["changes"]["removed"] == 540
+def test_a_drop_that_the_settings_ask_for_does_not_block(published):
+    assert published.configure('[cohort]\ngenes = ["GENE1"]').publish()["changes"]["removed"] == 540
 
 
-def test_a_newer_format_is_refused_by_name(project):
-    project.publish()
-    pointer = project.data / "latest.json"
+def test_a_newer_format_is_refused_by_name(published):
+    pointer = published.data / "latest.json"
     pointer.write_text(json.dumps(json.loads(pointer.read_text()) | {"format": 2}))
     with pytest.raises(VepcalError, match=r"latest\.json has format 2"):
-        project.publish()
+        published.publish()
 
 
-def test_a_failed_write_leaves_the_last_release_whole(project, monkeypatch):
-    project.publish()
-    before = contents(project.data / "releases")
+@pytest.mark.usefixtures("events_in_memory")
+def test_a_failed_write_leaves_the_last_release_whole(published, monkeypatch):
+    before = contents(published.data / "releases")
 
     def disk_full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patched:
         patched.setattr(publishing, "json_text", disk_full)
-        run = project.write(invented_variants(seed=1)).vepcal("run")
+        run = published.write(invented_variants(seed=1)).vepcal("run")
     assert (run.exit_code, "No space left" in run.stderr, "Traceback" in run.output) == (1, True, False)
-    assert contents(project.data / "releases") == before
-    assert project.vepcal("run").exit_code == 0
-    assert len(project.releases()) == 2
+    assert contents(published.data / "releases") == before
+    assert published.vepcal("run").exit_code == 0
+    assert len(published.releases()) == 2
 
 
 def start(project):

@@ -10,6 +10,8 @@ import pytest
 from vepcal_assets.release.result import Result, schema_text
 from vepcal_assets_tests.project import invented_variants
 
+pytestmark = pytest.mark.usefixtures("events_in_memory")
+
 GRADED = "gene,protein_change,REVEL\nGENE1,R5W,0.673\nGENE1,R6W,0.674\nGENE1,R7W,0.95\n"
 
 
@@ -53,37 +55,36 @@ def test_a_release_of_format_1_is_the_past_of_the_next_and_grades_by_its_own_thr
     assert pd.read_csv(format_1.folder / "out.csv")["revel_points"].tolist() == [0, 1, 4]
 
 
-def test_an_edited_threshold_is_never_used(project):
-    result = project.publish()
-    assert "is whole" in project.vepcal("verify").output
+def test_an_edited_threshold_is_never_used(published):
+    result = published.result()
+    assert "is whole" in published.vepcal("verify").output
     assert set(result["release"]["libraries"]) == {"numpy", "scipy", "numba"}
     result["predictors"]["revel"]["evidence"]["thresholds"]["+1"] = 0.1
-    (project.latest() / "result.json").write_text(json.dumps(result))
-    for run in (project.vepcal("verify", project.latest().name), grade(project)):
+    (published.latest() / "result.json").write_text(json.dumps(result))
+    for run in (published.vepcal("verify", published.latest().name), grade(published)):
         assert (run.exit_code, "result.json was changed" in run.stderr) == (1, True)
-    (project.latest() / "checksums.json").unlink()
-    assert "checksums.json is gone" in grade(project).stderr
+    (published.latest() / "checksums.json").unlink()
+    assert "checksums.json is gone" in grade(published).stderr
 
 
 @pytest.mark.parametrize("seed", [0, 1], ids=["same inputs", "new inputs"])
 @pytest.mark.parametrize("name", ["result.json", "variants.parquet"])
-def test_the_remedy_for_a_damaged_release_works(project, name, seed):
-    project.publish()
-    folder = project.latest()
+def test_the_remedy_for_a_damaged_release_works(published, name, seed):
+    folder = published.latest()
     (folder / name).write_bytes(b"")
-    run = project.write(invented_variants(seed=seed)).vepcal("run")
+    run = published.write(invented_variants(seed=seed)).vepcal("run")
     assert (run.exit_code, "move that folder out" in run.stderr, "Trace" in run.output) == (1, True, False)
-    shutil.move(folder, project.folder)
-    assert "no current release" in project.vepcal("verify").stderr
-    project.publish()
-    assert project.vepcal("verify").exit_code == 0
+    shutil.move(folder, published.folder)
+    assert "no current release" in published.vepcal("verify").stderr
+    published.publish()
+    assert published.vepcal("verify").exit_code == 0
 
 
 @pytest.mark.parametrize("text", ["", "[]", "{}", '"2026-01-01-abc"', '{"id": 5}'])
-def test_the_remedy_for_a_hand_written_pointer_works(project, text):
-    first = project.publish()
-    pointer = project.data / "latest.json"
+def test_the_remedy_for_a_hand_written_pointer_works(published, text):
+    first = published.result()
+    pointer = published.data / "latest.json"
     pointer.write_text(text)
-    assert "Delete it and run" in grade(project).stderr
+    assert "Delete it and run" in grade(published).stderr
     pointer.unlink()
-    assert project.publish() == first
+    assert published.publish() == first

@@ -135,6 +135,7 @@ def test_a_name_that_a_column_or_an_asset_has_is_refused(project, name):
         project.configure(f'[predictors.{name}]\ndamaging = "high"').outputs()
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_other_awkward_names_work(project):
     names = ["genes", "results", "variants", "score", "changes", "items"]
     rows = invented_variants()

@@ -14,6 +14,7 @@ def tenths(predictor):
     return " ".join(f"{row['n_pathogenic']}/{row['n_pathogenic'] + row['n_benign']}" for row in bins)
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_data_s5(project, real_data):
     run = project.configure(source=table(real_data / "tables/alphamissense_s5.csv.gz")).vepcal("run")
     assert run.exit_code == 0, run.output
@@ -69,6 +70,7 @@ def vcfs(real_data):
     return [str(real_data / f"clinvar/2020_grch38_{kind}.vcf.gz") for kind in ("benign", "pathogenic", "vus")]
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_clinvar_vcfs_joined_to_a_score_file(project, real_data):
     more = f'[predictors.alphamissense]\nfile = "{real_data}/tables/alphamissense_s5.csv.gz"'
     run = project.configure(more, f'[source]\nkind = "clinvar"\npath = {vcfs(real_data)}').vepcal("run")

@@ -48,15 +48,15 @@ def test_the_demo_says_that_it_agrees_by_construction(project):
         assert study.differences[0] == studies.BY_CONSTRUCTION
 
 
-def test_verdicts_are_those_of_the_releases_checks(project):
-    result = project.publish()
+def test_verdicts_are_those_of_the_releases_checks(published):
+    result = published.result()
     checks = {(check["asset"], check["name"]): check["passed"] for check in result["checks"]}
     verdicts = {(s["name"], one["name"]): one["passed"] for s in result["studies"] for one in s["assertions"]}
     assert len(verdicts) == 18
     assert set(verdicts.values()) == {True, False}
     assert verdicts.items() <= checks.items()
     assert "studies" not in {asset for asset, _ in checks}
-    assert "REVEL: this release and the paper" in (project.latest() / "report.html").read_text()
+    assert "REVEL: this release and the paper" in (published.latest() / "report.html").read_text()
 
 
 def test_a_study_whose_predictor_is_absent_is_left_out(project):

@@ -122,6 +122,7 @@ def test_the_holdout_fits_on_the_earlier_labels_alone(project):
     assert check(result, CHECK)["passed"]
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_no_level_is_explained_in_the_terminal(project):
     run = project.write(variants(90)).configure(REVEL).vepcal("run")
     assert "revel: No level is reached. Too little data: 100 variants with a score are needed" in run.output
@@ -176,6 +177,7 @@ def test_a_labs_table_must_name_the_predictor(project):
 
 
 @pytest.mark.parametrize("perfectly", [False, True])
+@pytest.mark.usefixtures("events_in_memory")
 def test_a_reversed_predictor_blocks_the_release(project, perfectly):
     rows = variants(600)
     project.write(rows.assign(mine=1.0 * (rows["label"] == "Pathogenic") if perfectly else rows["REVEL"]))

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -25,16 +26,28 @@ def cells(text, name):
     return dict(zip(column(text, "id", delimiter), found, strict=False))
 
 
+@pytest.fixture(scope="module")
+def graded_once(tmp_path_factory):
+    """Gives a file's graded text and its summary, which all the cases in that file share."""
+
+    @cache
+    def run(name, options):
+        output = tmp_path_factory.mktemp("case") / name
+        summary = grade_file(CASES / name, output, predictors=options.split()[1:])
+        return output.read_text(ENCODINGS.get(name, "utf-8")), summary
+
+    return run
+
+
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: "{file}-{id}-{predictor}".format(**case))
-def test_expected_points(case, tmp_path):
-    allowed, output, predictor = case["points"].split(" or "), tmp_path / case["file"], case["predictor"]
+def test_expected_points(case, graded_once):
+    allowed, predictor = case["points"].split(" or "), case["predictor"]
     try:
-        summary = grade_file(CASES / case["file"], output, predictors=case["options"].split()[1:])
+        text, summary = graded_once(case["file"], case["options"])
     except VepcalError:
         if "refused" in allowed:
             return
         raise
-    text = output.read_text(ENCODINGS.get(case["file"], "utf-8"))
     points, note = (cells(text, f"{predictor}_{part}").get(case["id"]) for part in ("points", "note"))
     assert (points or "none") in allowed
     assert points or note or any(f"--column {predictor}=" in said for said in summary.notes)

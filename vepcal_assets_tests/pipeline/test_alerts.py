@@ -58,6 +58,7 @@ def test_the_webhook_hears_of_failed_checks_and_failed_runs_only(project):
 
 
 @pytest.mark.parametrize("case", PATIENTS)
+@pytest.mark.usefixtures("events_in_memory")
 def test_an_alert_names_the_file_and_the_cause_but_no_cell(project, posts, case):
     content, cause = PATIENTS[case]
     assert project.write(content).vepcal("run", "--select", "*missense_variants").exit_code == 1
@@ -67,6 +68,7 @@ def test_an_alert_names_the_file_and_the_cause_but_no_cell(project, posts, case)
     assert not [cell for cell in ("Jane", "Doe", "Neil", "1970") if cell in json.dumps(post)]
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_a_crash_is_reported_without_its_message(project, posts, monkeypatch):
     monkeypatch.setattr(raw, "snapshot_columns", lambda *_: float("Jane Doe"))
     assert "Jane Doe" in project.vepcal("run", "--select", "clinvar_raw").stderr
@@ -91,6 +93,7 @@ def test_warnings_are_grouped_by_kind_with_each_checks_advice_once(project):
     ]
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_the_serious_kind_comes_first(project, posts):
     variants = invented_variants()
     variants.loc[0, "label"] = "Unheard of"
@@ -122,6 +125,7 @@ def test_a_long_alert_stays_under_the_limit_of_teams(length):
     assert "has the rest" in sent
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_a_command_tries_a_refused_alert_again(project, monkeypatch):
     with webhook([500]) as (url, posts):
         monkeypatch.setenv("VEPCAL_WEBHOOK", url)
@@ -129,6 +133,7 @@ def test_a_command_tries_a_refused_alert_again(project, monkeypatch):
     assert len(posts) == 1
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_a_refused_alert_is_kept_for_the_next_run_and_the_address_is_never_shown(project, monkeypatch):
     with webhook([500] * 3) as (url, posts):
         monkeypatch.setenv("VEPCAL_WEBHOOK", url)

@@ -4,6 +4,7 @@ import re
 import shlex
 
 import pandas as pd
+import pytest
 from click.testing import CliRunner
 
 from vepcal_assets.cli import main
@@ -21,6 +22,7 @@ VCF = (
 ) + "".join(f"1\t{n}\t.\tC\tT\t.\t.\tCSQ=T|missense_variant|{n / 100}\n" for n in range(1, 100))
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_a_release_is_announced_once_with_what_moved_and_a_command_that_works(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     project.write(variants(effect=0.9)).write(VCF, "lab.vcf").configure("[predictors.revel]")

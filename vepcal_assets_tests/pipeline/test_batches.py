@@ -3,12 +3,16 @@
 import threading
 from collections import Counter
 
+import pytest
+
 from vepcal_assets.assets.plan import plan
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.pipeline.batches import batches
 from vepcal_assets.storage import staging
 from vepcal_assets_tests.project import EVERY_ASSET
+
+pytestmark = pytest.mark.usefixtures("events_in_memory")
 
 
 def watch_saves(monkeypatch, watcher):
@@ -34,14 +38,14 @@ def test_each_step_is_in_one_op_after_all_that_it_reads():
     assert len(batches(on_a_cluster, plan(on_a_cluster))) == len(plan(settings))
 
 
-def test_predictors_are_built_side_by_side_with_the_same_result(project, monkeypatch):
-    alone = project.publish()
-    project.data.rename(project.folder / "alone")
+def test_predictors_are_built_side_by_side_with_the_same_result(published, monkeypatch):
+    alone = published.result()
+    published.data.rename(published.folder / "alone")
     both = threading.Barrier(2, timeout=60)
     monkeypatch.setattr("os.process_cpu_count", lambda: 2)
     watch_saves(monkeypatch, lambda key: key.endswith("/shape") and both.wait())
-    assert project.vepcal("run").exit_code == 0
-    assert project.result() == alone
+    assert published.vepcal("run").exit_code == 0
+    assert published.result() == alone
 
 
 def test_only_selected_assets_are_built(project, monkeypatch):

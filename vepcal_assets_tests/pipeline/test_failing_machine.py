@@ -81,6 +81,7 @@ def test_an_install_that_cannot_be_written_runs_without_a_home(project, tmp_path
     before = set(install.rglob("*"))
     environment = {name: value for name, value in project.environment.items() if "CACHE" not in name}
     environment |= {"HOME": str(install / "home"), "PYTHONPATH": str(install)}
+    environment["NUMBA_OPT"] = "0"  # every kernel is compiled afresh, and runs on few variants
     run = subprocess.run([VEPCAL, "run"], env=environment, cwd=project.folder, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     assert project.releases()

@@ -76,12 +76,11 @@ def test_a_tick_skips_until_a_file_or_setting_changes(project, instance):
     assert tick(schedule, instance).run_requests
 
 
-def test_a_preview_records_nothing(project, instance):
+def test_a_preview_records_nothing(published, instance):
     """The UI's preview evaluates a tick as these helpers do."""
-    [schedule] = definitions(project).schedules
-    project.publish()
+    [schedule] = definitions(published).schedules
     assert tick(schedule, instance).skip_message
-    [confirmed] = freshness(project, instance).asset_events
+    [confirmed] = freshness(published, instance).asset_events
     assert confirmed.metadata["outcome"].value == "confirmed to be up to date"
     assert instance.get_latest_materialization_event(RELEASE) is None
 
@@ -96,6 +95,7 @@ def test_a_tick_reads_only_upstream_metadata(project, server, instance):
     assert tick(schedule, instance).run_requests
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_a_frozen_clinvar_is_not_confirmed_and_its_run_warns(project, server, instance, monkeypatch):
     [schedule] = definitions(project).schedules
     project.publish()
@@ -138,6 +138,7 @@ def test_a_tick_starts_no_second_run_beside_one_that_is_retrying(project, instan
     assert "has not finished" in tick(found.schedules[0], instance).skip_message
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_with_the_service_down_a_manual_run_uses_the_cache_and_a_scheduled_one_retries(
     project, server, monkeypatch
 ):

@@ -130,6 +130,7 @@ def test_an_older_clinvar_blocks_unless_the_settings_ask_for_it(project, ncbi):
     assert failures(configure(project, ncbi, source="release = 2025-11-02")) == {}
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_an_alert_names_clinvars_new_term_and_none_of_a_panels(project, ncbi, monkeypatch):
     labels = ROWS["label"].mask((ROWS["label"] == "Pathogenic") & (ROWS.index < 117), "Pathogenic_moderate")
     ncbi.add_release("2026-02-01", records(ROWS.assign(label=labels)))
