@@ -67,11 +67,11 @@ def test_the_full_example_of_settings_gives_a_release(project):
 
 
 @pytest.mark.parametrize("page", showing("python"))
-def test_python(page, project):
-    project.write(ANNOTATED, "variants.vcf.gz").publish()
+def test_python(page, published):
+    published.write(ANNOTATED, "variants.vcf.gz")
     given = f"scores, labels = {invented_variants()['REVEL'].tolist()}, [1, 0, 0] * 200\n"
     code = given + "".join(blocks(page, "python"))
-    run = subprocess.run([sys.executable, "-c", code], cwd=project.folder, capture_output=True, text=True)
+    run = subprocess.run([sys.executable, "-c", code], cwd=published.folder, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
 
 
