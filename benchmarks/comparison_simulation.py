@@ -1,6 +1,6 @@
 """Checks the comparison statistics on simulated cohorts whose true values are known.
 
-Run as `python -m benchmarks.comparison_simulation`. It prints the tables of docs/comparison.md.
+Run as `python -m benchmarks.comparison_simulation`. It prints the tables of docs/methods/comparison.md.
 """
 
 import argparse

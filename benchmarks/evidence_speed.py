@@ -1,7 +1,7 @@
 """Time and memory of `evidence_thresholds` with 10,000 replicates, each case in a new process.
 
 Run `python -m benchmarks.evidence_speed [--tables FOLDER]`. The folder holds the two real tables that
-docs/evidence.md names; without it, only simulated scores are timed.
+docs/methods/evidence.md names; without it, only simulated scores are timed.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Gene thresholds: their CPU time, and how they do in simulated cohorts and on real tables.
 
 Run `python -m benchmarks.gene_thresholds [speed] [simulations] [real] [limit] [--tables FOLDER]`. The
-folder holds the three real tables that docs/genes.md names.
+folder holds the three real tables that docs/methods/genes.md names.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The likelihood ratio at one score, with no window: a test on the monotone fit of the pathogenic share.
 
-Higher scores are more damaging here. docs/evidence.md explains the method.
+Higher scores are more damaging here. docs/methods/evidence.md explains the method.
 """
 
 import math

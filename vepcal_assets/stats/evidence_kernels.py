@@ -1,4 +1,4 @@
-"""The compiled inner loops of the local posterior bootstrap. docs/evidence.md explains the method.
+"""The compiled inner loops of the local posterior bootstrap. docs/methods/evidence.md explains the method.
 
 They share one file because numba's cache does not notice a change to a function in another one.
 """

@@ -1,4 +1,4 @@
-"""How high each gene's scores sit, with shrinkage. docs/genes.md explains the model.
+"""How high each gene's scores sit, with shrinkage. docs/methods/genes.md explains the model.
 
 Arrays with two rows have the benign class first and the pathogenic one second.
 """

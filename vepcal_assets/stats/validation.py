@@ -1,4 +1,4 @@
-"""Thresholds tested on variants that did not set them. docs/validation.md explains the method."""
+"""Thresholds tested on variants that did not set them. docs/methods/validation.md explains the method."""
 
 from collections.abc import Callable
 from statistics import median_low
