@@ -18,10 +18,12 @@ from vepcal_assets.config.predictors import CATALOGUE
 from vepcal_assets.config.settings import Settings, load_settings
 from vepcal_assets.pipeline.build import build_definitions
 from vepcal_assets_tests.checks.test_assertions import CHECKS
-from vepcal_assets_tests.project import invented_variants
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = {path.name: path for path in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")))}
+DOCS = CHECKOUT / "docs"
+PAGES = {"README.md": CHECKOUT / "README.md"} | {
+    path.relative_to(DOCS).as_posix(): path for path in sorted(DOCS.rglob("*.md"))
+}
 ANNOTATED = (
     "##fileformat=VCFv4.2\n"
     '##INFO=<ID=CSQ,Number=.,Type=String,Description="Format: Allele|Consequence|CADD_PHRED">\n'
@@ -69,15 +71,14 @@ def test_the_full_example_of_settings_gives_a_release(project):
 @pytest.mark.parametrize("page", showing("python"))
 def test_python(page, published):
     published.write(ANNOTATED, "variants.vcf.gz")
-    given = f"scores, labels = {invented_variants()['REVEL'].tolist()}, [1, 0, 0] * 200\n"
-    code = given + "".join(blocks(page, "python"))
+    code = "".join(blocks(page, "python"))
     run = subprocess.run([sys.executable, "-c", code], cwd=published.folder, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
 
 
 def test_the_example_of_an_analysis_builds_and_is_checked(project):
     example = {"__name__": __name__}
-    exec(blocks("architecture.md", "python")[0], example)
+    exec(blocks("methods/architecture.md", "python")[0], example)
     settings = load_settings(project.config)
     outputs = Outputs(settings, [*plan(settings), example["Result"].step(settings.panel[1], settings)])
     project.build("missense_variants")
@@ -86,15 +87,24 @@ def test_the_example_of_an_analysis_builds_and_is_checked(project):
     assert [verdict.passed for _, verdict in outputs.verdicts("revel/medians")] == [True]
 
 
-@pytest.mark.parametrize("page", PAGES)
+def anchors(path):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, "CHANGELOG.md"])
 def test_links(page):
-    for target, _, anchor in re.findall(r"\]\(([^)#:]+)(#([^)]+))?\)", PAGES[page].read_text()):
-        path = PAGES[page].parent / target
+    source = PAGES.get(page, CHECKOUT / page)
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", source.read_text()):
+        path = source.parent / target if target else source
         assert path.exists(), target
-        if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in re.sub(
-                "[]['`,]", "", path.read_text().lower()
-            ).replace("-", " ")
+        assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
+
+
+def test_the_readme_links_every_page():
+    readme = PAGES["README.md"].read_text()
+    assert [page for page in PAGES if page != "README.md" and f"](docs/{page})" not in readme] == []
 
 
 def test_every_check_and_reason_is_documented():
@@ -102,5 +112,5 @@ def test_every_check_and_reason_is_documented():
     assert [
         name for name, check in CHECKS.items() if f"`{name}`" not in page or check.advice not in page
     ] == []
-    assert [name for name in REASONS if f"`{name}`" not in PAGES["methods.md"].read_text()] == []
+    assert [name for name in REASONS if f"`{name}`" not in PAGES["methods/cohort.md"].read_text()] == []
     assert f"it has {len(CATALOGUE)}," in PAGES["settings.md"].read_text()
