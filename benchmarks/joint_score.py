@@ -1,6 +1,6 @@
 """A joint score against its members and their plain mean, by held-out loss within genes on real tables.
 
-Run `python -m benchmarks.joint_score FOLDER`. The folder holds the real tables that docs/methods/genes.md names.
+Run `python -m benchmarks.joint_score FOLDER`. FOLDER holds the tables that docs/methods/genes.md names.
 """
 
 import argparse

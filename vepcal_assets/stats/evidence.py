@@ -1,4 +1,4 @@
-"""PP3/BP4 thresholds by ClinGen's method (Pejaver et al. 2022), safeguarded as in docs/methods/evidence.md."""
+"""PP3/BP4 thresholds by ClinGen's method (Pejaver et al. 2022), with safeguards: docs/methods/evidence.md."""
 
 import math
 from dataclasses import dataclass
