@@ -81,6 +81,10 @@ class Grader:
     def has_own_scores(self) -> bool:
         return bool(self._own_scores)
 
+    @property
+    def reads_only_alleles(self) -> bool:
+        return not self.form.columns.of_effects and not self._own_scores
+
     def added(self, scale: Scale) -> Added:
         return Added.of(self.form.as_key(scale.name))
 
@@ -98,7 +102,7 @@ class Grader:
     def grade(self, block: Block, located: Located) -> list[Grades]:
         """The grades on each of `scales`."""
         live = block.barred == Reason.NONE
-        if not self.form.columns.of_effects and not self._own_scores:
+        if self.reads_only_alleles:
             # Hardly any of a genome's variants are in a score file, and the others need no more thought.
             live &= _has_any(block, located.found)
         block.add_to(self.survey, live)

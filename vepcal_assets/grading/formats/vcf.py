@@ -32,7 +32,7 @@ from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.thresholds.scales import Scale
 
 # Each block costs some hundreds of calls, so it is as large as memory comfortably allows.
-_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 128_000_000, 250_000, 16_000_000
+_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 128_000_000, 300_000, 16_000_000
 _WRITES_MINUS_ONE = re.compile("echtvar|gnotate")  # for a variant that its source lacks
 
 
@@ -179,7 +179,8 @@ class VcfGrader:
             parts.append(part)
             lines = part.lines
             size, records = size + lines.size, records + len(lines.rows)
-            parsed_size += lines.size * part.parsed.sum() / lines.count
+            if not self.grader.reads_only_alleles:
+                parsed_size += lines.size * part.parsed.sum() / lines.count
             if size >= _BLOCK_BYTES or records >= _BLOCK_RECORDS or parsed_size >= _BLOCK_PARSED_BYTES:
                 yield parts
                 parts, size, records, parsed_size = [], 0, 0, 0.0
