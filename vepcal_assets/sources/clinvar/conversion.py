@@ -14,7 +14,7 @@ from vepcal_assets.sources.clinvar.summary import open_summary
 from vepcal_assets.sources.clinvar.tabbed import CODED_SCHEMA, ClinvarFile, read_records
 from vepcal_assets.sources.clinvar.vcf import open_vcf
 from vepcal_assets.sources.raw import FEW_VALUES, Manifest, Snapshot
-from vepcal_assets.storage.store import Store, code_version, fingerprint, read_json
+from vepcal_assets.storage.store import Store, fingerprint, read_json, step_code_version
 
 CREDIT = "NCBI ClinVar; the classifications are its submitters'. NCBI places no limit on their reuse."
 _HEADER_LINES = 10_000  # enough for a line per contig
@@ -26,7 +26,7 @@ def convert(paths: Sequence[Path], assembly: Assembly | None, store: Store) -> S
         {str(file.path): file.assembly for file in files} | {"assembly under [source]": assembly}
     )
     checksums = store.checksums(paths)
-    code = fingerprint(code_version())
+    code = fingerprint(step_code_version())
     target = store.cache / "clinvar" / f"{fingerprint(list(checksums.values()), assembly)}-{code}.parquet"
     with store.lock(f"conversion to {target.name}"):
         note = target.with_suffix(".json")

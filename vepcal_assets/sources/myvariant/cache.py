@@ -11,7 +11,7 @@ from vepcal_assets.sources.myvariant.documents import as_records, check_layout, 
 from vepcal_assets.sources.myvariant.download import download, read_documents
 from vepcal_assets.sources.myvariant.service import QUERY, Build, Service, upstream_name
 from vepcal_assets.sources.raw import Manifest, Snapshot
-from vepcal_assets.storage.store import Json, Store, code_version, fingerprint, read_json
+from vepcal_assets.storage.store import Json, Store, fingerprint, read_json, step_code_version
 
 CREDIT = (
     "Labels from ClinVar (NCBI), scores from dbNSFP's academic branch and frequencies from gnomAD, served by "
@@ -137,4 +137,4 @@ class Cache:
 
 
 def _records_path(folder: Path) -> Path:
-    return folder / f"records-{code_version()}.parquet"
+    return folder / f"records-{step_code_version()}.parquet"
