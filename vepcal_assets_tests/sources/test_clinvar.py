@@ -194,7 +194,7 @@ def test_conversion_happens_once_per_version_and_is_deterministic(tmp_path, load
     content, written = first.records.read_bytes(), first.records.stat().st_mtime_ns
     assert load(path) == first
     assert first.records.stat().st_mtime_ns == written
-    monkeypatch.setattr(conversion, "code_version", lambda: "next")
+    monkeypatch.setattr(conversion, "step_code_version", lambda: "next")
     second = load(path)
     assert conversions(tmp_path) == [second.records] != [first.records]
     assert second.records.read_bytes() == content

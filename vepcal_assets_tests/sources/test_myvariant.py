@@ -258,7 +258,7 @@ def test_new_code_or_damaged_records_need_no_download(server, load, monkeypatch)
     server.requests.clear()
     first.records.write_bytes(b"damaged")
     assert_complete(load())
-    monkeypatch.setattr(cache, "code_version", lambda: "9.9")
+    monkeypatch.setattr(cache, "step_code_version", lambda: "9.9")
     second = load()
     assert list(first.records.parent.glob("*.parquet")) == [second.records] != [first.records]
     assert (second.manifest, started(server)) == (first.manifest, [])
