@@ -37,7 +37,7 @@ def test_coordinates_need_no_model(name, assembly):
     ],
 )
 def test_a_coding_name_on_the_reverse_strand(model, name):
-    expected = Named("1", 5396, "T", "C", "GRCh38", "DEF2", "NM_000003.2", -1)
+    expected = Named("1", 5396, "T", "C", "GRCh38", "DEF2", "NM_000003.2", -1, "c.5A>G")
     assert read(name, model)._replace(protein_change=None) == expected
 
 
