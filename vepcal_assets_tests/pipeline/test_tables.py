@@ -27,7 +27,9 @@ def load(project, key, **metadata):
 @mock.patch.dict(os.environ)
 def test_the_manuals_example_runs_in_the_refresh(project, monkeypatch):
     os.environ["VEPCAL_CONFIG"] = str(project.configure("[predictors.revel]").config)
+    # Collecting the doctests has imported it, with other settings.
     monkeypatch.delitem(sys.modules, "vepcal_assets.definitions", raising=False)
+    monkeypatch.delattr("vepcal_assets.definitions", raising=False)
     example = {"__name__": "team"}
     exec(re.search("```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1], example)
     run = example["defs"].resolve_job_def(JOB).execute_in_process()
