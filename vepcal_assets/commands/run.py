@@ -1,8 +1,5 @@
 """`vepcal run`."""
 
-import atexit
-import gc
-import os
 import sys
 from pathlib import Path
 
@@ -34,12 +31,6 @@ def run(select: tuple[str, ...], strict: bool, as_json: bool, config: Path | Non
         if fault := report_bad_settings(settings_path(config), error, tries=TRIES_OF_A_COMMAND):
             click.echo(f"Note: {fault}", err=True)
         raise
-
-    # Dagster's modules are millions of objects that live to the end, so collecting them only costs time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    # Nothing here needs OpenBLAS's pool, which spins once started.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     from vepcal_assets.commands.terminal import print_summary
     from vepcal_assets.pipeline.launch import launch
