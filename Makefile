@@ -22,9 +22,9 @@ test: .venv/installed-dev
 # Also needs Chromium, Redis and PostgreSQL.
 test-all: test test-services
 
-# A worker for each file, since they mostly wait. The longest waits five minutes.
+# More workers than cores, since they mostly wait. The longest waits five minutes.
 test-services: .venv/installed-dev
-	$(BIN)/pytest -m service -n $(words $(SERVICES)) --dist loadfile $(SERVICES)
+	$(BIN)/pytest -m service -n 5 --dist loadfile $(SERVICES)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -51,7 +51,8 @@ def main() -> None:
             same = sum(ours.get(allele) == score for allele, score in theirs.items())
             print(
                 f"{predictor}: vepcal gave the same score to {same:,} of the {len(theirs):,} alleles that "
-                f"bcftools scored, and scored {len(ours.keys() - theirs.keys()):,} more."
+                f"bcftools scored, and scored {len(ours.keys() - theirs.keys()):,} more. It takes the "
+                "MANE transcript's where there are several, and gives none in a start or stop codon."
             )
         table, alleles = Path(name, "panel.csv"), list(theirs)
         rows = [allele.replace(":", ",") for allele in alleles[:: len(alleles) // 100][:100]]

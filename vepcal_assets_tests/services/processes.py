@@ -25,7 +25,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until(condition, seconds=180):
+def wait_until(condition, seconds=400):
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(OSError):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import uuid
 from pathlib import Path
@@ -30,23 +31,22 @@ LAYOUTS = {
 
 @pytest.fixture(scope="module")
 def sorted_in_calc(tmp_path_factory):
-    pipe, profile = uuid.uuid4().hex, tmp_path_factory.mktemp("profile")
+    profile = tmp_path_factory.mktemp("profile")
+    soffice = [program("soffice"), f"-env:UserInstallation={profile.as_uri()}", "--headless", "--norestore"]
+    script = ["/usr/bin/python3", "-I", Path(__file__).with_name("libreoffice.py")]
 
     def sort(path, way, place="C2"):
-        command = [
-            "/usr/bin/python3",
-            "-I",
-            Path(__file__).with_name("libreoffice.py"),
-            pipe,
-            path,
-            place,
-            way,
-        ]
-        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=180).stdout)
+        """On a busy machine LibreOffice 7.4 may abort in a timer of its own, and is then started anew."""
+        for _ in range(5):
+            pipe, copy = uuid.uuid4().hex, tmp_path_factory.mktemp("copy") / path.name
+            shutil.copy(path, copy)  # a crash leaves a lock beside the file
+            with running([*soffice, f"--accept=pipe,name={pipe};urp;", "--nolockcheck"]):
+                done = subprocess.run([*script, pipe, copy, place, way], capture_output=True, timeout=180)
+            if done.stdout:
+                return json.loads(done.stdout)
+        pytest.fail(done.stderr.decode())
 
-    options = ["--headless", "--norestore", f"--accept=pipe,name={pipe};urp;"]
-    with running([program("soffice"), f"-env:UserInstallation={profile.as_uri()}", *options]):
-        yield sort
+    return sort
 
 
 def variants(sheet):
