@@ -21,7 +21,7 @@ SPLICEAI_PARTS = ("ag", "al", "dg", "dl")  # acceptor or donor, gain or loss
 
 _PART = re.compile(r"(^|ds|spliceai)[ad][gl]$|(donor|acceptor)(gain|loss)(score)?$")
 _DELTA_SCORE = re.compile(
-    r"spliceai|pangolin|^splic(e|ing)(score|pred|prediction|effect|impact)?$|"
+    r"spliceai|^spai$|^deltascore$|pangolin|^splic(e|ing)(score|pred|prediction|effect|impact)?$|"
     r"^(max(imum)?(ds|delta(score)?)|ds(ag|al|dg|dl|max)|(ds)?(donor|acceptor)(gain|loss)(score)?)$"
 )
 _NOT_A_SCORE = re.compile(

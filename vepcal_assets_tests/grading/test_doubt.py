@@ -195,6 +195,8 @@ def test_empty_fields_past_the_declared_ones_must_be_in_every_entry(graded, smal
         ("SpliceAI AG,AL,DG,DL", "0.00,0.00,0.00,0.91", ""),
         ("AG,AL,DG,DL", "0.00,0.00,0.00,0.91", ""),
         ("DL", "0.91", "-4"),
+        ("SpAI", "0.91", ""),
+        ("delta_score", "0.91", ""),
         ("Effect,DS_AG,DS_AL,DS_DG,DS_DL", "missense&splice_region,0.00,0.00,0.00,", ""),
         ("Effect,DS_AG,DS_AL,DS_DG,DS_DL", "missense&splice_region,0.00,0.00,0.00,0.01", "-4"),
         ("Effect,HGVSc", "missense,c.2T>C", ""),
