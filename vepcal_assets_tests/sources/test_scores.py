@@ -5,14 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import VepcalError
+from vepcal_assets.files import bulk
 from vepcal_assets.files.keys import ALLELE
 from vepcal_assets.sources.scores import ScoreIndex, build_index, join_scores, likely_cause, writer
+from vepcal_assets.sources.scores.search import Search
 from vepcal_assets.storage.store import Store
 
 NAN = float("nan")
@@ -277,6 +280,24 @@ def test_a_download_of_format_1_is_found_where_it_was_left(tmp_path):
     path.parent.mkdir(parents=True)
     path.write_text(REVEL + "1,90,100,G,A,R,Q,0.20,ENST1\n")
     assert build_index(revel, Settings(source={"kind": "clinvar"}), Store(tmp_path)).rows == 1
+
+
+@pytest.mark.parametrize("one_to_a_cell", [False, True])
+def test_each_row_keeps_its_change_across_blocks(tmp_path, monkeypatch, one_to_a_cell):
+    monkeypatch.setattr(bulk, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(bulk, "FEWEST_ROWS", 1)
+    changes = [f"R{pos}Q" if pos % 7 else None for pos in range(1, 5000)]
+    lines = [f"1,{pos},C,T,0.5,{change or ''}\n" for pos, change in enumerate(changes, 1)]
+    built = indexes(tmp_path, "revel", "chrom,pos,ref,alt,score,protein_change\n" + "".join(lines))
+    files, store = built["revel"][1].files, Store(tmp_path / "data")
+    folder = store.cache / "scores" / files[0].folder
+    assert pq.read_metadata(folder / "rows.parquet").num_row_groups > 1
+    if one_to_a_cell:  # as an earlier index of this format has them
+        rows = pq.read_table(folder / "rows.parquet").append_column("change", [changes])
+        pq.write_table(rows, folder / "rows.parquet", row_group_size=999)
+        (folder / "changes.parquet").unlink()
+    asked = np.random.default_rng(0).integers(len(changes), size=9000)
+    assert Search(files, store).describe(asked)["change"].to_pylist() == [changes[row] for row in asked]
 
 
 def test_a_damaged_index_never_gives_another_score(tmp_path):

@@ -1,9 +1,9 @@
 """Finds keys in an index, and reads only the blocks that can hold them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import batched, chain
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from vepcal_assets.storage.store import Store
 
 _NUMBER = (1 << NUMBER_BITS) - 1
 _LETTERS = (1 << SITE_SHIFT) - 1
+_GROUPS_AT_ONCE = 16  # for a thread, which opens the file once for them
 
 
 @dataclass(frozen=True)
@@ -64,25 +65,36 @@ class _File:
         groups = map(self.metadata.row_group, range(self.metadata.num_row_groups))
         return np.cumsum([0, *(group.num_rows for group in groups)])
 
-    def read(self, group: int, columns: Sequence[str] | None = None) -> pa.Table:
-        with (
-            index.reading(self.path),
-            pq.ParquetFile(self.path, metadata=self.metadata, page_checksum_verification=True) as file,
-        ):
-            table = file.read_row_group(group, columns, use_threads=False)
-            if len(table) != self.metadata.row_group(group).num_rows:
-                raise OSError("a page is missing")
-            return table
+    def read(self, groups: Iterable[int], columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        # Buffering ahead suits a remote store. On a disk it only hands each read to another thread.
+        options = {"metadata": self.metadata, "pre_buffer": False, "page_checksum_verification": True}
+        with index.reading(self.path), pq.ParquetFile(self.path, **options) as file:
+            for group in groups:
+                table = file.read_row_group(group, columns, use_threads=False)
+                if len(table) != self.metadata.row_group(group).num_rows:
+                    raise OSError("a page is missing")
+                yield table
+
+    def each[Result](
+        self, work: Callable[[int, pa.Table], Result], groups: Ints, columns: Sequence[str] | None = None
+    ) -> Iterator[Result]:
+        """The result of `work` on each group's number and table."""
+
+        def of_run(run: Sequence[int]) -> list[Result]:
+            return list(map(work, run, self.read(run, columns), strict=True))
+
+        runs = batched(groups.tolist(), _GROUPS_AT_ONCE, strict=False)
+        return chain.from_iterable(streams.in_threads(of_run, runs))
 
     def take(self, rows: Ints, columns: Sequence[str] | None = None) -> pa.Table:
         order = np.argsort(rows, kind="stable")
-        bounds = list(pairwise(np.searchsorted(rows[order], self.starts)))
+        bounds = np.searchsorted(rows[order], self.starts)
 
-        def of_group(group: int) -> pa.Table:
-            return self.read(group, columns).take(rows[order[slice(*bounds[group])]] - self.starts[group])
+        def of_group(group: int, table: pa.Table) -> pa.Table:
+            return table.take(rows[order[bounds[group] : bounds[group + 1]]] - self.starts[group])
 
-        groups = [group for group, (low, high) in enumerate(bounds) if high > low] or [0]
-        return pa.concat_tables(streams.in_threads(of_group, groups)).take(np.argsort(order))
+        groups = np.flatnonzero(np.diff(bounds)) if len(rows) else np.array([0])
+        return pa.concat_tables(self.each(of_group, groups, columns)).take(np.argsort(order))
 
 
 class _Part:
@@ -91,12 +103,27 @@ class _Part:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._files: dict[str, _File] = {}
-        self.ranges = self.file(index.RANGES).read(0).combine_chunks()
+        self.ranges = pa.concat_tables(self.file(index.RANGES).read([0])).combine_chunks()
 
     def file(self, name: str) -> _File:
         if name not in self._files:
             self._files[name] = _File(self.folder / name)
         return self._files[name]
+
+    def accounts(self, rows: Ints) -> pa.Table:
+        numbers = self.file(index.ROWS).take(rows, ["account"])["account"]
+        return self.file(index.ACCOUNTS).take(np.asarray(numbers))
+
+    def changes(self, rows: Ints) -> pa.Table:
+        of_rows = self.file(index.ROWS)
+        if "change" in of_rows.metadata.schema.names:
+            return of_rows.take(rows, ["change"])
+        file, block = self.file(index.CHANGES), np.searchsorted(of_rows.starts, rows, "right") - 1
+        in_block, line = np.divmod(rows - of_rows.starts[block], index.BUNDLE)
+        bundles, bundle = np.unique(file.starts[block] + in_block, return_inverse=True)
+        lines = pc.split_pattern(file.take(bundles)["changes"].combine_chunks(), "\n")
+        changes = lines.values.take(np.asarray(lines.offsets)[bundle] + line)
+        return pa.table({"change": pc.if_else(pc.equal(changes, ""), None, changes)})
 
     def find(self, kinds: Collection[str], names: pa.Array, keys: Ints) -> Iterator[Pairs]:
         """`keys` ascend, and have their name's position in `names` above their number."""
@@ -111,15 +138,15 @@ class _Part:
         first = np.searchsorted(keys, (low - shift) & ~_LETTERS)
         after = np.searchsorted(keys, (high - shift) | _LETTERS, "right")
         wanted = np.flatnonzero(after > first)
-        file = self.file(index.KEYS)
+        of_wanted = group[wanted]
 
-        def in_block(own: Ints) -> Pairs:
+        def in_block(number: int, block: pa.Table) -> Pairs:
+            own = wanted[slice(*np.searchsorted(of_wanted, [number, number + 1]))]
             asked, of_range = spans(first[own], after[own])
-            found = _pairs(keys[asked] + shift[own][of_range], file.read(int(group[own[0]])))
+            found = _pairs(keys[asked] + shift[own][of_range], block)
             return Pairs(asked[found.asked], found.rows, found.difference)
 
-        by_group = np.split(wanted, np.flatnonzero(np.diff(group[wanted])) + 1)
-        return streams.in_threads(in_block, filter(len, by_group))
+        return self.file(index.KEYS).each(in_block, np.unique(of_wanted))
 
 
 def _pairs(asked: Ints, block: pa.Table) -> Pairs:
@@ -177,22 +204,19 @@ class Search:
 
     def scores(self, scores_file: str, rows: Ints) -> pa.Table:
         """Each row's most damaging "score" and, if it has one for each transcript, their list: "listed"."""
-        return self._take(rows, scores_file, ["score", "listed"])
+        return self._take(rows, lambda part, own: part.file(scores_file).take(own))
 
     def describe(self, rows: Ints, *, with_changes: bool = True) -> pa.Table:
         """Each row's effect, marks, gene, protein and transcript, and its change, as the file spells them."""
-        return self._take(rows, index.ROWS, ["account", "change"] if with_changes else ["account"])
+        accounts = self._take(rows, _Part.accounts)
+        if not with_changes:
+            return accounts
+        return accounts.append_column("change", self._take(rows, _Part.changes)["change"])
 
-    def _take(self, rows: Ints, name: str, columns: Sequence[str]) -> pa.Table:
+    def _take(self, rows: Ints, read: Callable[[_Part, Ints], pa.Table]) -> pa.Table:
         of_part = np.searchsorted(self._starts, rows, "right") - 1
-        tables = []
-        for number in np.unique(of_part).tolist() or [0]:
-            part = self._parts[number]
-            table = part.file(name).take(rows[of_part == number] - self._starts[number], columns)
-            if "account" in columns:
-                accounts = part.file(index.ACCOUNTS).take(np.asarray(table["account"]))
-                table = pa.table(
-                    {n: t[n] for t in (accounts, table) for n in t.column_names if n != "account"}
-                )
-            tables.append(table)
+        tables = [
+            read(self._parts[number], rows[of_part == number] - self._starts[number])
+            for number in np.unique(of_part).tolist() or [0]
+        ]
         return pa.concat_tables(tables).take(np.argsort(np.argsort(of_part, kind="stable"))).combine_chunks()

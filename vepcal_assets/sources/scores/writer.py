@@ -4,11 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from vepcal_assets.annotation.lists import holds_any
 from vepcal_assets.config.assemblies import ASSEMBLIES, Assembly, shared_assemblies
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.errors import VepcalError
@@ -26,13 +29,10 @@ from vepcal_assets.storage.store import Store
 Headers = list[tuple[Predictor, str]]  # the predictors that a file is read for, each with its column
 
 _RISING = "DELTA_BINARY_PACKED"
-_OPTIONS = {
+_OPTIONS: dict[str, dict[str, Any]] = {
     index.KEYS: {"use_dictionary": False, "column_encoding": _RISING, "compression": "none"},
-    index.ROWS: {
-        "use_dictionary": False,
-        "column_encoding": {"account": _RISING, "change": "DELTA_LENGTH_BYTE_ARRAY"},
-        "compression": "none",
-    },
+    index.ROWS: {"compression": "none"},
+    index.CHANGES: {"use_dictionary": False, "compression": "none"},
     index.ACCOUNTS: {},
     index.RANGES: {},
 }
@@ -139,7 +139,8 @@ class _Writer:
             self._write(index.KEYS, _without_nulls(key=keys.keys, row=keys.rows + self.stored_rows))
             self.ranges.append(_ranges(keys, group=len(self.ranges)))
         numbers = block.account_numbers.astype(np.int64) + self.stored_accounts
-        self._write(index.ROWS, _without_nulls(account=numbers).append_column("change", block.changes))
+        self._write(index.ROWS, _without_nulls(account=numbers))
+        self._write(index.CHANGES, _bundled(block.changes))
         self._write(index.ACCOUNTS, block.accounts)
         for name, scores in block.scores.items():
             self._write(self.score_files[name], scores)
@@ -190,6 +191,14 @@ class _Writer:
 def _without_nulls(**columns: Ints) -> pa.Table:
     """Parquet writes and reads a column faster if it cannot have any."""
     return pa.table(columns, pa.schema([pa.field(name, pa.int64(), nullable=False) for name in columns]))
+
+
+def _bundled(changes: pa.Array) -> pa.Table:
+    lines = changes.fill_null("")
+    if holds_any(lines, "\n"):  # as a quoted cell may
+        lines = pc.replace_substring(lines, "\n", " ")
+    starts = [*range(0, len(lines), index.BUNDLE), len(lines)]
+    return pa.table({"changes": pc.binary_join(pa.ListArray.from_arrays(starts, lines), "\n")})
 
 
 def _ranges(keys: SortedKeys, group: int) -> pa.Table:
