@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -9,7 +10,9 @@ import pytest
 from vepcal_assets.assets import shape
 from vepcal_assets.commands.init import SOURCES
 from vepcal_assets.config.settings import load_settings
+from vepcal_assets_tests.pipeline.webhook import webhook
 from vepcal_assets_tests.project import invented_variants
+from vepcal_assets_tests.report.reading import Page
 
 pytestmark = pytest.mark.usefixtures("events_in_memory")
 
@@ -42,8 +45,25 @@ def test_json_is_alone_on_standard_output_and_strict_fails_on_a_warning(project)
     assert result["format"] == 1
     assert not all(check["passed"] for check in result["checks"])
     assert "Warning: revel/shape mean_gap_is_wide" in run.stderr
+    assert any(check["of_study"] and not check["passed"] for check in result["checks"])
+    counted = f" {run.stderr.count('Warning:')} warning"
+    assert counted in run.stderr
+    assert f"Checks{counted}" in Page(project).sections["top"]
     assert project.vepcal("run", "--strict", "--select", "revel/calibration,revel/shape").exit_code == 1
     assert project.vepcal("run", "--strict", "--select", "release").exit_code == 1
+
+
+def test_a_finding_of_a_study_is_a_warning_only_at_a_bound_of_ones_own(project, monkeypatch):
+    select = ("--select", "*revel/calibration")
+    with webhook() as (url, posts):
+        monkeypatch.setenv("VEPCAL_WEBHOOK", url)
+        run = project.vepcal("run", "--strict", *select)
+    assert (run.exit_code, "Warning" in run.output, posts) == (0, False, [])
+    assert re.search(r"no warning, \d findings? of the studies did not recur", run.output)
+    monkeypatch.delenv("VEPCAL_WEBHOOK")
+    project.configure("[predictors.revel.checks]\nmax_overlaps = 1")
+    run = project.vepcal("run", "--strict", *select)
+    assert (run.exit_code, "Warning: revel/calibration intervals_are_separated" in run.output) == (1, True)
 
 
 def test_the_summary_ranks_the_predictors_and_names_a_serious_change(published):

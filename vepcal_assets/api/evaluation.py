@@ -93,8 +93,8 @@ class Evaluation:
 
     @property
     def warnings(self) -> pd.DataFrame:
-        """The checks that failed, with what each found and what to do about it."""
-        failed = [check for check in self.result["checks"] if not check["passed"]]
+        """The failed checks and what to do about each, without the studies' findings that did not recur."""
+        failed = [check for check in self.result["checks"] if not (check["passed"] or check.get("of_study"))]
         return pd.DataFrame(failed, columns=["asset", "name", "description", "advice"])
 
     def __repr__(self) -> str:

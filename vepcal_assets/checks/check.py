@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from vepcal_assets.config.predictors import Predictor
+from vepcal_assets.config.predictors import CATALOGUE, Predictor
 from vepcal_assets.config.settings import Checks
 
 
@@ -51,6 +51,7 @@ class Check:
     assertion: Assertion
     kind: Kind
     bounds: Mapping[str, Any]
+    of_study: bool = False  # a paper's finding, at the paper's bound. Its failure is news, and no warning
 
     def __post_init__(self) -> None:
         if set(self.bounds) != set(wanted := _bound_names(self.assertion)):
@@ -89,14 +90,17 @@ def warns(kind: Kind, assertion: Assertion, **bounds: Any) -> Check:
 
 
 def findings(predictor: Predictor, kind: Kind, *assertions: Assertion) -> list[Check]:
-    """Warnings whose bounds are the predictor's own. Each applies only where its bounds are set."""
+    """Checks whose bounds are the predictor's own. Each applies only where its bounds are set."""
+    papers_bounds = CATALOGUE[predictor.key].checks if predictor.key in CATALOGUE else {}
     checks = []
     for assertion in assertions:
         names = _bound_names(assertion)
         if unknown := set(names) - Checks.model_fields.keys():
             raise TypeError(f"{assertion.__name__} takes bounds that no setting gives: {sorted(unknown)}.")
         if all(name in predictor.checks for name in names):
-            checks.append(warns(kind, assertion, **{name: predictor.checks[name] for name in names}))
+            bounds = {name: predictor.checks[name] for name in names}
+            of_study = bool(bounds) and bounds.items() <= papers_bounds.items()
+            checks.append(Check(assertion, kind, bounds, of_study))
     return checks
 
 

@@ -16,7 +16,7 @@ from vepcal_assets.errors import SettingsError
     metavar="ASSETS",
     help="Assets in Dagster's selection syntax, such as '*revel/calibration'.  [default: all]",
 )
-@click.option("--strict", is_flag=True, help="Exit with 1 if any check fails, not only a blocking one.")
+@click.option("--strict", is_flag=True, help="Exit with 1 on a warning too, not only on an error.")
 @click.option("--json", "as_json", is_flag=True, help="Print the release's result.json and nothing else.")
 @config_option
 def run(select: tuple[str, ...], strict: bool, as_json: bool, config: Path | None) -> None:
@@ -44,5 +44,5 @@ def run(select: tuple[str, ...], strict: bool, as_json: bool, config: Path | Non
         click.echo(release.file(RESULT).read_text("utf-8"), nl=False)
     for failed in outcome.errors:
         click.echo(f"Error: {failed.text}", err=True)
-    if outcome.errors or (strict and (outcome.failed_checks or outcome.release_warnings)):
+    if outcome.errors or (strict and (outcome.warnings or outcome.release_warnings)):
         sys.exit(1)

@@ -34,9 +34,9 @@ def print_summary(settings: Settings, outcome: Outcome, *, stderr: bool) -> None
     for notice in outcome.notices:
         console.print(f"Note: {notice}", style="yellow")
     # After an error, warnings are mostly its effects, and would bury it.
-    warnings = [] if outcome.errors else outcome.failed_checks
+    warnings = [] if outcome.errors else outcome.warnings
     if outcome.checks:
-        console.print(f"Checks: {outcome.checks - len(outcome.failed_checks)} of {outcome.checks} passed.")
+        console.print(f"Checks: {outcome.tally}.")
     for check in warnings[:MOST_WARNINGS]:
         console.print(f"  Warning: {check.asset} {check.name}. {check.description}", style="yellow")
         console.print(f"    {check.advice}")

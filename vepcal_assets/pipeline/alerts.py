@@ -33,14 +33,14 @@ def alert_of(
 ) -> Alert | None:
     """A run's one message. None if nothing went wrong, nothing was put right and the release is the same."""
     release = outcome.release if outcome.release_outcome != Publication.UNCHANGED else None
-    if not (outcome.errors or outcome.failed_checks or release or is_retry):
+    if not (outcome.errors or outcome.warnings or release or is_retry):
         return None
     errors = [fault.for_alerts for fault in outcome.errors]
     checks = [replace(check, description=without_cells(check.description)) for check in outcome.failed_checks]
     if errors:
         title = "The vepcal run failed." + (" It is tried again each day." if unattended else "")
     else:
-        title = "The vepcal run finished with failed checks." if checks else "The vepcal run finished."
+        title = "The vepcal run finished with warnings." if outcome.warnings else "The vepcal run finished."
         title += " It makes up for the one that failed." if is_retry else ""
     if outcome.release:
         title += f" Release {outcome.release}: {outcome.release_outcome}."
@@ -54,7 +54,7 @@ def alert_of(
             *blocking_advice,
             *(where_to_look(settings, release) if release else ()),
             *(_news(settings, release) if release and outcome.release_outcome == Publication.NEW else ()),
-            *_warnings([check for check in checks if not check.blocking]),
+            *_warnings([check for check in checks if not (check.blocking or check.of_study)]),
         ],
         run_id=run_id,
         release=outcome.release,

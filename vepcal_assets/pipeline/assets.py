@@ -134,7 +134,7 @@ def _events(made: _Made, context: dg.AssetExecutionContext) -> Iterator[Event]:
         context.add_asset_metadata(made.shown, asset_key=key)
         yield dg.MaterializeResult(asset_key=key, data_version=dg.DataVersion(made.staged.fingerprint))
     for check, verdict in made.verdicts:
-        if not verdict.passed:
+        if not (verdict.passed or check.of_study):
             context.log.warning(f"{made.step.key} fails {check.name}. {verdict.summary} {check.advice}")
         yield dg.AssetCheckResult(
             asset_key=key,

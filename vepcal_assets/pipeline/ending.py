@@ -8,7 +8,6 @@ import dagster as dg
 from vepcal_assets.checks.check import counted
 from vepcal_assets.pipeline.events import stored_outcome
 from vepcal_assets.pipeline.outcome import Outcome
-from vepcal_assets.release.report import words
 
 ENDING = "vepcal_ending"
 CHECKS_TAG = "checks"
@@ -35,10 +34,9 @@ def last_words(outcome: Outcome) -> tuple[int, str]:
         advice = dict.fromkeys(check.advice for check in outcome.failed_checks if check.blocking)
         errors = [fault.text for fault in outcome.errors]
         return logging.ERROR, "\n".join([*(release or ["No release was written."]), *errors, *advice])
-    if failed := outcome.failed_checks:
-        found = [f"{check.asset} {check.name}: {check.description}" for check in failed]
-        lead = " ".join([*release, f"{words.sentence(counted(len(failed), 'check'))} failed."])
+    lead = " ".join([*release, f"Checks: {outcome.tally}."])
+    if found := [f"{check.asset} {check.name}: {check.description}" for check in outcome.warnings]:
         return logging.WARNING, "\n".join([lead, *found])
     if outcome.release_warnings:
-        return logging.WARNING, f"{release[0]} It has {counted(outcome.release_warnings, 'failed check')}."
-    return logging.INFO, " ".join([*release, "No check failed."])
+        return logging.WARNING, f"{release[0]} It has {counted(outcome.release_warnings, 'warning')}."
+    return logging.INFO, lead if outcome.checks else " ".join([*release, "No check failed."])

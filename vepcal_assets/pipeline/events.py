@@ -58,7 +58,8 @@ def outcome_of(events: Iterable[dg.DagsterEvent]) -> Outcome:
                 outcome.notices.append(shown["notice"].value)
             if key == RELEASE:
                 outcome.release, outcome.release_outcome = shown["id"].value, shown["outcome"].value
-                outcome.release_warnings = shown["failed checks"].value
+                # A run that an earlier vepcal stored has only the second.
+                outcome.release_warnings = shown.get("warnings", shown["failed checks"]).value
         elif event.event_type == _KINDS.ASSET_CHECK_EVALUATION:
             outcome.checks += 1
             if not data.passed:
@@ -93,6 +94,7 @@ def _failed_check(evaluation: Any) -> FailedCheck:
         Kind(evaluation.metadata["kind"].value),
         plain_text(evaluation.description),
         evaluation.metadata["what it means"].value,
+        of_study="no warning" in evaluation.metadata,
     )
 
 

@@ -101,6 +101,8 @@ def of_verdict(check: Check, verdict: Verdict) -> Metadata:
     if not verdict.passed:
         metadata["kind"] = check.kind.value
         metadata["what it means"] = dg.MetadataValue.text(check.advice)
+        if check.of_study:
+            metadata["no warning"] = "A study's finding did not recur. No threshold rests on it."
     if len(verdict.offending):
         metadata |= _offending(verdict.offending.head(OFFENDING_ROWS).to_dict("records"))
     return metadata
@@ -160,6 +162,7 @@ def of_release(result: Result, settings: Settings, outcome: str) -> Metadata:
         "outcome": outcome,
         "report": dg.MetadataValue.url(report_url(settings, release.id)),
         "failed checks": len(failed),
+        "warnings": len(result.warnings),
         **({"table: failed checks": _table(failed)} if failed else {}),
         "table: predictors": _table([_narrow(row) for row in predictors]),
         "figure": _figure(release.file("figures/comparison.svg").read_bytes()),

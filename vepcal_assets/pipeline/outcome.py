@@ -4,7 +4,7 @@ import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vepcal_assets.checks.check import Kind
+from vepcal_assets.checks.check import Kind, counted
 from vepcal_assets.errors import VepcalError, plain_os_error
 
 
@@ -36,6 +36,7 @@ class FailedCheck:
     kind: Kind
     description: str
     advice: str
+    of_study: bool = False
 
     @property
     def blocking(self) -> bool:
@@ -52,3 +53,18 @@ class Outcome:
     failed_checks: list[FailedCheck] = field(default_factory=list)  # the most serious kind first
     notices: list[str] = field(default_factory=list)
     errors: list[Fault] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[FailedCheck]:
+        return [check for check in self.failed_checks if not (check.blocking or check.of_study)]
+
+    @property
+    def tally(self) -> str:
+        """The checks that passed, and those that did not, counted as the report counts them."""
+        findings = sum(check.of_study for check in self.failed_checks)
+        parts = [f"{self.checks - len(self.failed_checks)} of {self.checks} passed"]
+        if not self.errors:
+            parts.append(counted(len(self.warnings), "warning"))
+        if findings:
+            parts.append(f"{counted(findings, 'finding')} of the studies did not recur")
+        return ", ".join(parts)

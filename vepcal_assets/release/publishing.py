@@ -119,6 +119,7 @@ def checked(outputs: Outputs, key: str) -> Iterator[CheckResult]:
             passed=verdict.passed,
             blocking=check.blocking,
             kind=check.kind,
+            of_study=check.of_study,
             description=verdict.summary,
             advice="" if verdict.passed else check.advice,
             observed=verdict.observed,

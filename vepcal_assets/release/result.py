@@ -78,6 +78,9 @@ class CheckResult(Model):
     passed: bool
     blocking: bool
     kind: Kind = Kind.FINDING
+    of_study: bool = about(
+        "A paper's finding at the paper's bound, whose failure is no warning", default=False
+    )
     description: str = about("What was found")
     advice: str = about("What a failure means, and what to do", default="")
     observed: str | int | Number
@@ -174,6 +177,11 @@ class Result(Model):
         """The most serious kind first."""
         failed = (check for check in self.checks if not check.passed)
         return sorted(failed, key=lambda check: list(Kind).index(check.kind))
+
+    @property
+    def warnings(self) -> list[CheckResult]:
+        """The failed checks, without the studies' findings, which stand with their studies."""
+        return [check for check in self.failed_checks if not check.of_study]
 
 
 def schema_text() -> str:

@@ -98,7 +98,8 @@ def test_a_failed_check_is_logged_and_listed_on_the_release(project):
         last, tags = last_words(instance, run), instance.get_run_by_id(run.run_id).tags
     assert any("revel/shape fails mean_gap_is_wide. The gap" in warning for warning in warnings)
     failures = sum(not check.passed for check in run.get_asset_check_evaluations())
-    assert last.startswith(f"Release {project.latest().name}: published. {failures} check")
+    assert last.startswith(f"Release {project.latest().name}: published. Checks: ")
+    assert last.count("\n") == sum(not (c["passed"] or c["of_study"]) for c in project.result()["checks"])
     assert "revel/shape mean_gap_is_wide: The gap" in last
     assert tags["checks"] == f"{failures} of {len(run.get_asset_check_evaluations())} failed"
     [release] = run.asset_materializations_for_node("release")

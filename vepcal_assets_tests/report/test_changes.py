@@ -1,4 +1,6 @@
-from vepcal_assets.release.report import words
+from vepcal_assets.config import settings as models
+from vepcal_assets.release.report import settings
+from vepcal_assets.release.result import Result
 from vepcal_assets_tests.project import invented_variants
 from vepcal_assets_tests.report.reading import Page
 
@@ -31,21 +33,42 @@ def test_what_matters_most_comes_first(project):
         "Predictor dropped AlphaMissense.",
         "for 200 variants in both releases",
         "Same name, other content: variants.csv.",
-        "evidence.replicates 100 120",
+        "Thresholds: bootstrap replicates 100 120",
         "1:1000:C:T GENE0 R2W pathogenic benign",
         "1:1001:C:T GENE1 R3W benign uncertain",
     ):
         assert expected in page.sections["changes"]
 
 
-def test_a_change_that_moves_nothing_raises_no_notice(project):
-    project.publish()
-    changes = project.configure("[cohort]\nmax_unknown_share = 0.2").publish()["changes"]
+def test_a_change_that_moves_nothing_raises_no_notice(published):
+    changes = published.configure("[cohort]\nmax_unknown_share = 0.2").publish()["changes"]
     assert changes["notices"] == []
-    assert "No threshold moved." in Page(project).sections["changes"]
+    assert "No threshold moved." in Page(published).sections["changes"]
+
+
+def test_every_recorded_setting_has_plain_words(published):
+    sections = (
+        models.Source,
+        models.Transcripts,
+        models.Truth,
+        models.Labels,
+        models.Cohort,
+        models.Evidence,
+    )
+    sections += (models.Holdout, models.PredictorSettings, models.Checks)
+    keys = {key for section in sections for key, field in section.model_fields.items() if not field.exclude}
+    assert keys - {"columns", "checks"} == settings.MEANINGS.keys()
+    result = Result.model_validate(published.result())
+    assert result.release.settings.keys() - {"truth", "predictors"} == settings.SECTIONS.keys()
+    for setting, expected in {
+        "cohort.min_stars": "Cohort: fewest review stars",
+        "predictors.revel.checks.min_ratio": "REVEL: lowest end-to-end ratio expected",
+        "truth.assay.columns.pos": "Truth set assay: column for the position",
+    }.items():
+        assert settings.name(setting, result) == expected
 
 
 def test_a_long_list_names_what_differs():
     before, now = [f"G{number}" for number in range(50)], [f"G{number}" for number in range(1, 51)]
-    assert words.setting(before, now) == "50 entries, including G0"
-    assert words.setting(now, before) == "50 entries, including G50"
+    assert settings.value(before, now) == "50 entries, including G0"
+    assert settings.value(now, before) == "50 entries, including G50"

@@ -72,6 +72,7 @@ def test_warnings_come_serious_first_and_say_what_to_do(released):
     asserted = {(study["name"], one["name"]) for study in result["studies"] for one in study["assertions"]}
     of_studies = [(check["asset"], check["name"]) in asserted for check in failed]
     assert any(of_studies)
+    assert of_studies == [check["of_study"] for check in failed]
     assert [check["description"] not in text for check in failed] == of_studies
     assert all(check["advice"] in text for check in failed if check["description"] in text)
     assert text.index("Evidence that does not hold") < text.index("Findings that differ")

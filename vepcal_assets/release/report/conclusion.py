@@ -100,7 +100,7 @@ def _of_bands(found: PredictorResult, whose: str, otherwise: str) -> Answer:
 
 
 def _warnings(result: Result) -> Answer:
-    failed, passed = len(judged.warnings(result)), len(result.checks) - len(result.failed_checks)
+    failed, passed = len(result.warnings), len(result.checks) - len(result.failed_checks)
     text = words.counted(failed, "warning") if failed else "No warning"
     return Answer("warnings", "Checks", text, f"{passed:,} passed", failed > 0)
 

@@ -7,10 +7,9 @@ from vepcal_assets.assets.bands import BandAndEdge
 from vepcal_assets.assets.genes import Genes
 from vepcal_assets.assets.trials import Trial
 from vepcal_assets.checks import standing
-from vepcal_assets.checks.check import Kind
 from vepcal_assets.checks.standing import CONTRADICTED, HOLDS, INCONCLUSIVE, INDEPENDENT, Standing
 from vepcal_assets.release.report import words
-from vepcal_assets.release.result import CheckResult, PredictorResult, Result
+from vepcal_assets.release.result import PredictorResult
 from vepcal_assets.stats.points import LEVELS
 from vepcal_assets.storage.store import Json
 
@@ -53,16 +52,6 @@ def on_truth(found: PredictorResult, name: str) -> list[Trial]:
 
 def worst_first(bands: Iterable[BandAndEdge]) -> list[BandAndEdge]:
     return sorted(bands, key=lambda band: CONTRADICTED not in (band.verdict, band.edge_verdict))
-
-
-def warnings(result: Result) -> list[CheckResult]:
-    """The failed checks, without the studies' findings, which stand with their studies."""
-    of_studies = {(study.name, one.name) for study in result.studies for one in study.assertions}
-    return [
-        check
-        for check in result.failed_checks
-        if check.kind != Kind.FINDING or (check.asset, check.name) not in of_studies
-    ]
 
 
 def gene_verdict(word: str) -> str:

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from vepcal_assets.assets import studies
 from vepcal_assets.checks import standing
 from vepcal_assets.cohort.labels import is_likely
-from vepcal_assets.release.report import conclusion, judged, lookup, pairs, words
+from vepcal_assets.release.report import conclusion, judged, lookup, pairs, settings, words
 from vepcal_assets.release.report.reach import reaches
 from vepcal_assets.release.result import SERIOUS_NOTICES, PredictorResult, Result
 from vepcal_assets.stats.points import LEVELS
@@ -81,6 +81,7 @@ def render(result: Result, tables: lookup.Tables, figures: Mapping[str, bytes], 
         "tally_of_studies": studies.tally,
         "serious_notices": SERIOUS_NOTICES,
         "words": words,
+        "settings": settings,
         "judged": judged,
         "standing": standing,
         "style": Markup(_source("report.css")),

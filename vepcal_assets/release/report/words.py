@@ -1,7 +1,6 @@
 """Numbers, findings and figures as the text that the page, the UI and the terminal share."""
 
 import base64
-import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -132,19 +131,6 @@ def cell(value: Any) -> str:
     if isinstance(value, bool | str):
         return str(value)
     return number(value, "," if isinstance(value, int) else ".4g")
-
-
-def setting(value: Any, other: Any) -> str:
-    """A setting's value. Of a long list, only what the `other` value lacks is named."""
-    if not isinstance(value, list):
-        return "not set" if value is None else value if isinstance(value, str) else json.dumps(value)
-    if (
-        len(value) > 10
-        and isinstance(other, list)
-        and (own := [str(one) for one in value if one not in other])
-    ):
-        return f"{len(value):,} entries, including {listed(own, most=10)}"
-    return listed([str(one) for one in value], most=10) or "empty"
 
 
 def excluded_labels(excluded: Mapping[str, int]) -> list[str]:
