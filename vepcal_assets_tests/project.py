@@ -15,9 +15,11 @@ from vepcal_assets.assets.plan import plan
 from vepcal_assets.assets.step import Outputs
 from vepcal_assets.cli import main
 from vepcal_assets.config.settings import load_settings
-from vepcal_assets.release.publishing import publish
+from vepcal_assets.release.publishing import checked, gathered, publish
+from vepcal_assets.storage.store import strict_json
 
 TABLE = '[source]\nkind = "table"\npath = "variants.csv"\nassembly = "GRCh38"\n'
+REVEL = "[predictors.revel]\n"
 # Settings, never run, that call for every asset and every check.
 EVERY_ASSET = {
     "source": {"kind": "myvariant"},
@@ -58,6 +60,7 @@ def invented_variants(count=600, seed=0):
 @dataclass
 class Project:
     folder: Path
+    panel: str = ""  # for settings that list no predictor
 
     @property
     def config(self):
@@ -76,7 +79,8 @@ class Project:
 
     def configure(self, more="", source=TABLE):
         quick = "" if "[evidence]" in more else "[evidence]\nreplicates = 100\n"
-        self.config.write_text(f"{source}\n{quick}{more}")
+        panel = "" if "[predictors" in more else self.panel
+        self.config.write_text(f"{source}\n{quick}{more}\n{panel}")
         return self
 
     def write(self, content, name="variants.csv"):
@@ -94,17 +98,28 @@ class Project:
         settings = load_settings(self.config)
         return Outputs(settings, plan(settings))
 
-    def build(self, until="comparison"):
-        """Materializes without Dagster, which is much quicker."""
-        outputs = self.outputs()
-        for key in outputs.steps:
-            staged = outputs.materialize(key)
-            if key == until:
-                break
-        return staged
+    def _needed_for(self, key):
+        whole = self.outputs()
+        steps = (
+            one for one in whole.steps.values() if key in (None, one.key) or whole.depends_on(key, one.key)
+        )
+        return Outputs(whole.settings, list(steps))
 
-    def publish(self):
-        self.build()
+    def build(self, key=None):
+        """Materializes an asset with all that is upstream of it, or else every asset, without Dagster."""
+        outputs = self._needed_for(key)
+        return [outputs.materialize(one) for one in outputs.steps][-1]
+
+    def result_of(self, key):
+        """The part of result.json that an asset and those upstream of it make, which is much quicker."""
+        self.build(key)
+        outputs = self._needed_for(key)
+        checks = [check for one in outputs.steps for check in checked(outputs, one)]
+        return strict_json(gathered("unpublished", outputs, checks))
+
+    def publish(self, after=None):
+        """`after` is an asset whose blocking check is to fail, so that nothing further need be built."""
+        self.build(after)
         publish(self.outputs())
         return self.result()
 

@@ -67,7 +67,7 @@ def test_a_finding_of_a_study_is_a_warning_only_at_a_bound_of_ones_own(project, 
 
 
 def test_the_summary_ranks_the_predictors_and_names_a_serious_change(published):
-    printed = published.write(invented_variants(seed=1)).configure("[predictors.revel]").vepcal("run").stdout
+    printed = published.configure("[predictors.revel]").vepcal("run").stdout
     assert "Predictor dropped. AlphaMissense." in printed
     assert "Gap to the first" not in printed
     assert "Gap to the first" in published.configure().vepcal("run").stdout
@@ -100,6 +100,7 @@ def test_bad_settings_exit_with_2(project, more):
     assert project.configure(more).vepcal("run").exit_code == 2
 
 
+@pytest.mark.revel_only
 def test_an_interrupted_run_fails_without_a_traceback(project, monkeypatch):
     monkeypatch.setattr(shape, "shape_summary", lambda *_, **__: signal.raise_signal(signal.SIGINT))
     run = project.vepcal("run")

@@ -1,11 +1,12 @@
 """The commands, settings and code that the manual shows, run as they are written."""
 
+import os
 import re
 import shlex
-import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
@@ -40,6 +41,7 @@ def showing(*languages):
 
 
 @pytest.mark.parametrize("page", showing("sh", "console"))
+@pytest.mark.usefixtures("events_in_memory")
 def test_commands(page, project, monkeypatch):
     monkeypatch.chdir(project.folder)
     shown = "".join(blocks(page, "sh") + blocks(page, "console"))
@@ -69,11 +71,14 @@ def test_the_full_example_of_settings_gives_a_release(project):
 
 
 @pytest.mark.parametrize("page", showing("python"))
-def test_python(page, published):
+@mock.patch.dict(os.environ)
+def test_python(page, published, monkeypatch):
+    monkeypatch.chdir(published.folder)
+    # Collecting the doctests has imported it, with other settings.
+    monkeypatch.delitem(sys.modules, "vepcal_assets.definitions", raising=False)
+    monkeypatch.delattr("vepcal_assets.definitions", raising=False)
     published.write(ANNOTATED, "variants.vcf.gz")
-    code = "".join(blocks(page, "python"))
-    run = subprocess.run([sys.executable, "-c", code], cwd=published.folder, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
+    exec("".join(blocks(page, "python")), {"__name__": __name__})
 
 
 def test_the_example_of_an_analysis_builds_and_is_checked(project):

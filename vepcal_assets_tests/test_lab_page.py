@@ -42,6 +42,7 @@ def expected_points(patient, table):
 
 
 @pytest.mark.skipif(not shutil.which("bcftools"), reason="needs bcftools")
+@pytest.mark.usefixtures("events_in_memory")
 def test_a_labs_first_two_months(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     (settings,) = blocks("lab.md", "toml")

@@ -8,6 +8,7 @@ import time
 import pandas as pd
 import pytest
 
+from vepcal_assets.assets.variants import VARIANTS
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.release import publishing
 from vepcal_assets.release.publishing import Publication, publish
@@ -18,6 +19,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.revel_only
 def test_the_same_inputs_publish_nothing_new_even_from_scratch(published):
     first, before = published.result(), contents(published.latest())
     shutil.rmtree(published.data / "staging")
@@ -29,6 +31,7 @@ def test_the_same_inputs_publish_nothing_new_even_from_scratch(published):
 
 
 @pytest.mark.usefixtures("events_in_memory")
+@pytest.mark.revel_only
 def test_going_back_to_earlier_settings_makes_that_release_current(published):
     first = published.result()["release"]["id"]
     assert published.configure("[evidence]\nreplicates = 50").publish()["changes"]["settings"] == ["evidence"]
@@ -36,21 +39,22 @@ def test_going_back_to_earlier_settings_makes_that_release_current(published):
     assert (published.latest().name, len(published.releases())) == (first, 2)
 
 
-def test_a_missing_stale_or_edited_table_is_refused_by_name(project):
-    with pytest.raises(VepcalError, match="clinvar_raw is missing"):
-        publish(project.outputs())
-    project.build()
+def test_a_missing_stale_or_edited_table_is_refused_by_name(published):
     with pytest.raises(VepcalError, match="alphamissense/evidence is stale"):
-        publish(project.configure("[evidence]\nseed = 1").outputs())
-    project.configure().outputs()["revel/shape"].tables["subsets"].write_bytes(b"")
+        publish(published.configure("[evidence]\nseed = 1").outputs())
+    published.configure().outputs()["revel/shape"].tables["subsets"].write_bytes(b"")
     with pytest.raises(VepcalError, match="revel/shape is damaged"):
-        publish(project.outputs())
-    project.build()
+        publish(published.outputs())
+    published.build()
     with pytest.raises(VepcalError, match="clinvar_raw is stale"):
-        publish(project.write(invented_variants(seed=1)).outputs())
-    assert project.releases() == []
+        publish(published.write(invented_variants(seed=1)).outputs())
+    shutil.rmtree(published.data / "staging")
+    with pytest.raises(VepcalError, match="clinvar_raw is missing"):
+        publish(published.outputs())
+    assert len(published.releases()) == 1
 
 
+@pytest.mark.revel_only
 def test_a_release_reports_what_changed(project):
     rows = invented_variants(605)
     rows.loc[4, "label"] = "Conflicting_interpretations_of_pathogenicity"
@@ -76,13 +80,14 @@ def test_a_release_reports_what_changed(project):
 def test_a_sudden_drop_blocks_until_it_is_accepted_once(published, shrunk, measure):
     first = published.result()["release"]["id"]
     with pytest.raises(VepcalError, match=f'{measure} fell.*accept_drop_from = "{first}"'):
-        published.write(shrunk(invented_variants())).publish()
+        published.write(shrunk(invented_variants())).publish(after=VARIANTS)
     assert published.releases() == [first]
     published.configure(f'[history]\naccept_drop_from = "{first}"').publish()
     with pytest.raises(VepcalError, match="cohort size fell"):
-        published.write(shrunk(invented_variants())[:100]).publish()
+        published.write(shrunk(invented_variants())[:100]).publish(after=VARIANTS)
 
 
+@pytest.mark.revel_only
 def test_a_drop_in_one_class_or_with_another_file_warns(published):
     rows = invented_variants()
     rows = rows[(rows["label"] == "Benign") | (rows.index < 330)]
@@ -98,18 +103,21 @@ def test_a_drop_in_one_class_or_with_another_file_warns(published):
         assert fallen in check["description"]
 
 
+@pytest.mark.revel_only
 def test_a_release_from_another_file_does_not_disarm_the_guard(published):
     first = published.result()["release"]["id"]
     rows = invented_variants()
     published.write(rows[:300], "dated.csv").configure(source=TABLE.replace("variants", "dated")).publish()
     with pytest.raises(VepcalError, match=f'cohort size fell by 50%.*accept_drop_from = "{first}"'):
-        published.write(rows[:300]).configure().publish()
+        published.write(rows[:300]).configure().publish(after=VARIANTS)
 
 
+@pytest.mark.revel_only
 def test_a_drop_that_the_settings_ask_for_does_not_block(published):
     assert published.configure('[cohort]\ngenes = ["GENE1"]').publish()["changes"]["removed"] == 540
 
 
+@pytest.mark.revel_only
 def test_a_newer_format_is_refused_by_name(published):
     pointer = published.data / "latest.json"
     pointer.write_text(json.dumps(json.loads(pointer.read_text()) | {"format": 2}))
@@ -118,6 +126,7 @@ def test_a_newer_format_is_refused_by_name(published):
 
 
 @pytest.mark.usefixtures("events_in_memory")
+@pytest.mark.revel_only
 def test_a_failed_write_leaves_the_last_release_whole(published, monkeypatch):
     before = contents(published.data / "releases")
 
@@ -137,6 +146,7 @@ def start(project):
     return subprocess.Popen([VEPCAL, "run"], env=project.environment, stdout=subprocess.DEVNULL)
 
 
+@pytest.mark.revel_only
 def test_two_runs_at_once_publish_one_release(project):
     runs = [start(project), start(project)]
     assert [run.wait(300) for run in runs] == [0, 0]
@@ -144,6 +154,7 @@ def test_two_runs_at_once_publish_one_release(project):
 
 
 @pytest.mark.service
+@pytest.mark.revel_only
 def test_a_run_killed_at_random_points_loses_nothing(project):
     began = time.monotonic()
     assert start(project).wait(300) == 0

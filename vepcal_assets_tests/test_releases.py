@@ -55,6 +55,7 @@ def test_a_release_of_format_1_is_the_past_of_the_next_and_grades_by_its_own_thr
     assert pd.read_csv(format_1.folder / "out.csv")["revel_points"].tolist() == [0, 1, 4]
 
 
+@pytest.mark.revel_only
 def test_an_edited_threshold_is_never_used(published):
     result = published.result()
     assert "is whole" in published.vepcal("verify").output
@@ -69,6 +70,7 @@ def test_an_edited_threshold_is_never_used(published):
 
 @pytest.mark.parametrize("seed", [0, 1], ids=["same inputs", "new inputs"])
 @pytest.mark.parametrize("name", ["result.json", "variants.parquet"])
+@pytest.mark.revel_only
 def test_the_remedy_for_a_damaged_release_works(published, name, seed):
     folder = published.latest()
     (folder / name).write_bytes(b"")
@@ -81,6 +83,7 @@ def test_the_remedy_for_a_damaged_release_works(published, name, seed):
 
 
 @pytest.mark.parametrize("text", ["", "[]", "{}", '"2026-01-01-abc"', '{"id": 5}'])
+@pytest.mark.revel_only
 def test_the_remedy_for_a_hand_written_pointer_works(published, text):
     first = published.result()
     pointer = published.data / "latest.json"

@@ -16,6 +16,7 @@ from vepcal_assets.storage.models import Columns, Model
 from vepcal_assets.storage.store import Json, Store, file_signature, read_json, strict_json
 
 PREVIEW_ROWS = 25
+_SMALL = 50_000  # bytes
 Result = TypeVar("Result", bound=Model)
 
 
@@ -52,9 +53,9 @@ class Staged:
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
         path = self.tables[name]
-        if not columns:
-            return read_parquet(path, columns)
         signature = file_signature(path)
+        if not columns:
+            return _small_table(path, signature).copy() if signature[0] < _SMALL else read_parquet(path)
         return _as_frame(pa.table({column: _column(path, signature, column) for column in columns}))
 
     def figure(self, name: str) -> bytes:
@@ -67,6 +68,12 @@ def read_parquet(path: Path, columns: Sequence[str] | None = None, **options: An
         return _as_frame(file.read(columns))
 
 
+@lru_cache(maxsize=256)
+def _small_table(path: Path, _signature: tuple[int, ...]) -> pd.DataFrame:
+    """Remembered, as the checks, later assets and the release all read it."""
+    return read_parquet(path)
+
+
 @lru_cache(maxsize=16)
 def _column(path: Path, _signature: tuple[int, ...], name: str) -> pa.ChunkedArray:
     """Remembered, as each predictor's analyses read the same few columns of the variants."""
@@ -76,7 +83,9 @@ def _column(path: Path, _signature: tuple[int, ...], name: str) -> pa.ChunkedArr
 
 def _as_frame(table: pa.Table) -> pd.DataFrame:
     nullable_positions = {pa.int64(): pd.Int64Dtype()} if "pos" in table.column_names else {}
-    frame: pd.DataFrame = table.to_pandas(types_mapper=nullable_positions.get, ignore_metadata=True)
+    frame: pd.DataFrame = table.to_pandas(
+        types_mapper=nullable_positions.get, ignore_metadata=True, use_threads=table.nbytes > _SMALL
+    )
     return frame
 
 

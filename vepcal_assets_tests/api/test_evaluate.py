@@ -1,9 +1,11 @@
 """`evaluate`, against the command on the same file."""
 
+import os
 import subprocess
 import sys
 import tempfile
 from html import unescape
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -29,9 +31,10 @@ def untidy_variants():
 
 
 @pytest.fixture(scope="module")
-def by_command(tmp_path_factory):
+def by_command(tmp_path_factory, home_without_events):
     project = Project(tmp_path_factory.mktemp("command")).configure().write(untidy_variants())
-    assert project.vepcal("run").exit_code == 0
+    with mock.patch.dict(os.environ, DAGSTER_HOME=str(home_without_events)):
+        assert project.vepcal("run").exit_code == 0
     return project
 
 

@@ -117,7 +117,7 @@ def test_a_new_term_is_listed_and_stops_the_run_only_in_bulk(project):
     assert checks["few_labels_are_unknown"].passed
     rows.loc[:40, "label"] = "Probably_fine"
     with pytest.raises(VepcalError, match="Probably_fine"):
-        project.write(rows).publish()
+        project.write(rows).publish(after=VARIANTS)
 
 
 @pytest.mark.parametrize(
@@ -153,9 +153,17 @@ def test_gene_symbols_turned_into_dates(project):
         "gene,protein_change\nGENE0,p.Arg2Trp\ngene1,R3W\nGENE2,Q4W\n",
     ],
 )
-def test_training_variants_are_left_out_of_that_predictor_alone(project, text):
+def test_a_training_list_may_have_ids_alleles_or_protein_changes(project, text):
+    staged = (
+        project.write(text, "seen.txt").configure('[predictors.revel]\ntraining = "seen.txt"').build(VARIANTS)
+    )
+    variants = staged.table("variants")
+    assert variants["pos"][variants["in_training:revel"]].tolist() == [1000, 1001]
+
+
+def test_training_variants_are_left_out_of_that_predictor_alone(project):
     more = '[predictors.revel]\ntraining = "seen.txt"\n[predictors.alphamissense]'
-    result = project.write(text, "seen.txt").configure(more).publish()
+    result = project.write("1-1000-C-T\n1-1001-C-T\n", "seen.txt").configure(more).publish()
     revel, other = result["predictors"].values()
     assert (revel["in_training_list"], revel["n_pathogenic"], revel["n_benign"]) == (2, 199, 399)
     assert (
@@ -195,9 +203,12 @@ def test_a_training_list_that_would_match_nothing_is_refused(project, text, mess
 
 def test_a_training_list_that_matches_nothing_keeps_the_caveat(project):
     result = (
-        project.write("2-5-C-T", "seen.txt").configure('[predictors.revel]\ntraining = "seen.txt"').publish()
+        project.write("2-5-C-T", "seen.txt")
+        .configure('[predictors.revel]\ntraining = "seen.txt"')
+        .result_of("comparison")
     )
     assert "possible training overlap" in result["comparison"]["training_overlap"]["revel"]
+    project.build("revel/calibration")
     assert not project.verdicts("revel/calibration")["training_list_matches"].passed
 
 
@@ -206,7 +217,9 @@ def test_a_training_list_that_matches_nothing_keeps_the_caveat(project):
 )
 def test_an_unusable_population_is_refused(project, text, message):
     with pytest.raises(VepcalError, match=message):
-        project.write(text, "gnomad.txt").configure('[predictors.revel]\npopulation = "gnomad.txt"').build()
+        project.write(text, "gnomad.txt").configure('[predictors.revel]\npopulation = "gnomad.txt"').build(
+            "revel/evidence"
+        )
 
 
 def test_population_scores_replace_the_stand_in(project):
@@ -230,7 +243,13 @@ def test_a_predictor_that_memorized_the_earlier_release_is_exposed(project, seed
     recalled = (rows["label"] == "Pathogenic") * (rows.index < 1500) * 3
     rows["memory"] = rows["REVEL"] + recalled * random.random(3000) + random.normal(0, 0.2, 3000)
     more = '[holdout]\nearlier = "then.vcf"\n[predictors.revel]\n[predictors.memory]\ndamaging = "high"'
-    strata = project.write(rows).write(earlier_vcf(then), "then.vcf").configure(more).build().table("strata")
+    strata = (
+        project.write(rows)
+        .write(earlier_vcf(then), "then.vcf")
+        .configure(more)
+        .build("comparison")
+        .table("strata")
+    )
     sizes = (strata["n_pathogenic"] + strata["n_benign"]).tolist()
     assert sizes == [1500, 300, 1200] * 2
     exposed = project.verdicts("comparison")["performance_holds_on_new_variants"].offending

@@ -75,6 +75,7 @@ def test_a_release_holds_the_thresholds_that_the_function_gives(project, name, d
     assert dict(verdicts[["gene", "answer"]].to_numpy()) == genes["answer"].to_dict()
 
 
+@pytest.mark.revel_only
 def test_where_they_do_not_help_the_release_says_so_without_a_warning(project):
     result = project.write(variants(effect=0)).publish()
     found = result["predictors"]["revel"]["gene_thresholds"]
@@ -84,6 +85,7 @@ def test_where_they_do_not_help_the_release_says_so_without_a_warning(project):
     assert not [check for check in result["checks"] if check["asset"].endswith("gene_thresholds")]
 
 
+@pytest.mark.revel_only
 def test_a_panels_sixty_variants_borrow_strength_from_the_other_genes(project):
     rows = variants(effect=0.9)
     is_pathogenic = np.arange(60) % 2 == 0
@@ -98,6 +100,7 @@ def test_a_panels_sixty_variants_borrow_strength_from_the_other_genes(project):
     assert gene["threshold_-2"] > gene["genome_wide_-2"]
 
 
+@pytest.mark.revel_only
 def test_one_gene(project):
     found = project.write(variants(effect=0).assign(gene="SIM0")).publish()["predictors"]["revel"]
     assert not found["gene_thresholds"]["offered"]
@@ -117,6 +120,7 @@ def test_one_gene(project):
     ],
     ids=["tiny", "no genes", "overlapping genes", "one class a gene", "one score"],
 )
+@pytest.mark.revel_only
 def test_a_cohort_that_cannot_support_them_is_published_with_the_reason(project, change):
     found = project.write(change(variants(effect=0.9))).publish()["predictors"]["revel"]["gene_thresholds"]
     assert not found["offered"]
@@ -124,7 +128,7 @@ def test_a_cohort_that_cannot_support_them_is_published_with_the_reason(project,
 
 
 def test_the_ui_is_given_the_answers_rounded_thresholds_and_the_discordant_variants(project):
-    staged = project.write(variants(effect=0.9)).build(until="revel/genes")
+    staged = project.write(variants(effect=0.9)).build("revel/genes")
     assert list(staged.previews["genes"][0])[:2] == ["gene", "answer"]
     shown = [row["variant"] for row in staged.previews["discordant"]]
     assert shown
@@ -139,7 +143,7 @@ def test_the_comparison_ranks_the_predictors_in_each_gene(project):
     rows = variants(effect=0.9)
     largest = rows["gene"] == rows["gene"].mode()[0]
     rows.loc[largest, "SIFT"] = np.random.default_rng(0).random(largest.sum()).round(2)
-    staged = project.write(rows).configure("[predictors.sift]\n[predictors.revel]").build()
+    staged = project.write(rows).configure("[predictors.sift]\n[predictors.revel]").build("comparison")
     best, second = staged.table("gene_ranking").query(f"gene == '{rows['gene'].mode()[0]}'").itertuples()
     assert (best.predictor, second.standing) == ("revel", "behind")
     assert best.auroc == pytest.approx(

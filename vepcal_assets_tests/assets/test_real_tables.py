@@ -52,7 +52,7 @@ def test_the_joined_table(project, real_data):
 
 
 def test_the_13_predictors_of_clingen(project, real_data):
-    more = "[evidence]\n" + "".join(f"[predictors.{name}]\n" for name in CLINGEN.split())
+    more = "[evidence]\nreplicates = 1000\n" + "".join(f"[predictors.{name}]\n" for name in CLINGEN.split())
     result = project.configure(more, table(real_data / "tables/clinvar2019_13_predictors.csv.gz")).publish()
     assert list(result["predictors"]) == CLINGEN.split()
     assert result["cohort"]["input"] == 11_834

@@ -13,11 +13,7 @@ from vepcal_assets_tests.project import invented_variants
 
 
 def rerun(project):
-    outputs = project.outputs()
-    for key in outputs.steps:
-        if key == "studies" or outputs.depends_on("studies", key):
-            staged = outputs.materialize(key)
-    return {study.name: study for study in staged.result(studies.Result).studies}
+    return {study.name: study for study in project.build("studies").result(studies.Result).studies}
 
 
 def test_the_papers_percentages_follow_from_its_counts():

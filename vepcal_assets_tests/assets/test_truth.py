@@ -27,16 +27,8 @@ def assay(count=600):
     )
 
 
-def built(project, key):
-    outputs = project.outputs()
-    for other in outputs.steps:
-        if outputs.depends_on(key, other):
-            outputs.materialize(other)
-    return outputs.materialize(key)
-
-
 def truth_of(project, rows, more=""):
-    return built(project.write(rows, "assay.csv").configure(ASSAY + more), "truth/assay").result(TruthSet)
+    return project.write(rows, "assay.csv").configure(ASSAY + more).build("truth/assay").result(TruthSet)
 
 
 def test_every_row_is_kept_or_counted(project):
@@ -120,7 +112,7 @@ def test_an_edit_of_the_set_makes_it_stale(project):
 
 
 def test_a_contradiction_names_the_set_and_its_gene_and_moves_no_threshold(project):
-    before = built(project.configure("[predictors.revel]"), "revel/evidence").stored_result
+    before = project.configure("[predictors.revel]").build("revel/evidence").stored_result
     rows = assay(6000)
     rows.loc[(rows["gene"] == "GENE3") & (rows["label"] == "FUNC"), "REVEL"] = 0.99
     project.write("predictor\tpoints\tthreshold\nrevel\t4\t0.98\nrevel\t-1\t0.2\n", "ours.tsv")
@@ -141,7 +133,7 @@ def test_a_predictor_whose_low_scores_are_damaging_gets_its_mirrors_verdicts(pro
     for rows, name in ((invented_variants(), "variants.csv"), (assay(6000), "assay.csv")):
         project.write(rows.assign(up=rows["REVEL"], down=-rows["REVEL"]), name)
     project.configure(ASSAY + '[predictors.up]\ndamaging = "high"\n[predictors.down]\ndamaging = "low"')
-    up, down = (built(project, f"{name}/validation").table("genes") for name in ("up", "down"))
+    up, down = (project.build(f"{name}/validation").table("genes") for name in ("up", "down"))
     assert "holds" in set(up["verdict"])
     pd.testing.assert_frame_equal(up, down.assign(threshold=-down["threshold"]))
 
@@ -179,7 +171,7 @@ def test_the_assays_against_ratios_computed_by_hand(project, real_data):
         'labels = { pathogenic = ["abnormal"], benign = ["normal"] }',
         f'[source]\nkind = "table"\npath = "{source}"',
     )
-    trials = built(project, "alphamissense/validation").result(validation.Result).validation
+    trials = project.build("alphamissense/validation").result(validation.Result).validation
     [published] = [t for t in trials if (t.scheme, t.thresholds) == ("independent: assays", "published")]
     bands = {band.points: band for band in published.bands}
     assert (bands[4].verdict, bands[4].driven_by, bands[-1].verdict) == ("contradicted", "LARGE1", "holds")

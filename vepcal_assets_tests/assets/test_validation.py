@@ -6,9 +6,9 @@ import pytest
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.stats import evidence_thresholds
-from vepcal_assets_tests.project import invented_variants
+from vepcal_assets_tests.project import REVEL, invented_variants
 
-REVEL = "[predictors.revel]\n"
+VALIDATION = "revel/validation"
 CHECK = "bands_hold_on_unseen_variants"
 
 
@@ -51,7 +51,7 @@ def test_a_first_release_is_validated_on_held_out_genes(project):
 
 
 def test_one_gene_is_validated_on_held_out_variants(project):
-    result = project.write(variants(genes=1)).configure(REVEL).publish()
+    result = project.write(variants(genes=1)).configure(REVEL).result_of(VALIDATION)
     assert "holds" in [
         band["verdict"] for band in trials(result)["held-out variants", "this release"]["bands"]
     ]
@@ -81,7 +81,7 @@ def test_the_previous_thresholds_meet_the_variants_labelled_since(project, drift
 def test_thresholds_for_chosen_genes_are_not_tried_on_others(project):
     rows = variants(genes=2)
     project.write(rows[:3000]).configure(REVEL + '[cohort]\ngenes = ["GENE1"]').publish()
-    since = trials(project.write(rows).configure(REVEL).publish())[
+    since = trials(project.write(rows).configure(REVEL).result_of(VALIDATION))[
         "since previous release", "previous release"
     ]
     assert since["n_pathogenic"] + since["n_benign"] == 500
@@ -94,7 +94,7 @@ def test_only_a_release_of_an_earlier_clinvar_is_followed(project, then, tested)
     project.write(variants(600)).configure(scores, source)
     first = project.write(clinvar_vcf(variants(580), then), "clinvar.vcf").publish()
     project.configure(f'{scores}[history]\naccept_drop_from = "{first["release"]["id"]}"', source)
-    result = project.write(clinvar_vcf(variants(600), "2025-02-01"), "clinvar.vcf").publish()
+    result = project.write(clinvar_vcf(variants(600), "2025-02-01"), "clinvar.vcf").result_of(VALIDATION)
     assert (("since previous release", "previous release") in trials(result)) == tested
 
 
@@ -111,7 +111,7 @@ def test_the_holdout_fits_on_the_earlier_labels_alone(project):
     rows = drifted(variants(), 2500)
     old = rows[:2500]
     project.write(clinvar_vcf(old, "2020-01-01"), "then.vcf").write(rows)
-    result = project.configure(REVEL + '[holdout]\nearlier = "then.vcf"').publish()
+    result = project.configure(REVEL + '[holdout]\nearlier = "then.vcf"').result_of(VALIDATION)
     since = trials(result)["since earlier release", "this release"]
     fitted = evidence_thresholds(old["REVEL"], old["label"] == "Pathogenic", replicates=100).thresholds
     assert {b["points"]: b["threshold"] for b in since["bands"]} == {k: v for k, v in fitted.items() if v}
@@ -131,7 +131,9 @@ def test_no_level_is_explained_in_the_terminal(project):
 
 def test_published_bands_show_the_ratio_that_judged_them(project):
     result = (
-        project.write(variants()).configure(REVEL + "[evidence]\nreplicates = 100\nprior = 0.1").publish()
+        project.write(variants())
+        .configure(REVEL + "[evidence]\nreplicates = 100\nprior = 0.1")
+        .result_of(VALIDATION)
     )
     evidence = result["predictors"]["revel"]["evidence"]
     strong = [
@@ -159,11 +161,11 @@ def test_a_labs_table_is_judged_like_the_published_ones(project):
     assert short["points"] == 2
     assert "at the threshold itself" in short["because"]
     assert trials(result)["held-out genes", "lab"]["shares"]["all"]["wrong"] > 0
-    assert check(with_lab_table(project, "REVEL,,2,0.75").publish(), "lab_bands_hold")["passed"]
+    assert check(with_lab_table(project, "REVEL,,2,0.75").result_of(VALIDATION), "lab_bands_hold")["passed"]
 
 
 def test_a_labs_gene_is_judged_on_its_own_variants(project):
-    result = with_lab_table(project, "revel,gene1,4,0.2", "revel,ABSENT,1,0.9").publish()
+    result = with_lab_table(project, "revel,gene1,4,0.2", "revel,ABSENT,1,0.9").result_of(VALIDATION)
     first, absent = result["predictors"]["revel"]["evidence"]["lab"]["bands"]
     assert (first["gene"], first["verdict"], absent["verdict"]) == ("GENE1", "contradicted", "inconclusive")
     assert "in GENE1" in check(result, "lab_bands_hold")["description"]
@@ -173,7 +175,7 @@ def test_a_labs_gene_is_judged_on_its_own_variants(project):
 
 def test_a_labs_table_must_name_the_predictor(project):
     with pytest.raises(VepcalError, match="has thresholds for 'cadd', and none for revel"):
-        with_lab_table(project, "CADD,,1,25").build()
+        with_lab_table(project, "CADD,,1,25").build(VALIDATION)
 
 
 @pytest.mark.parametrize("perfectly", [False, True])
@@ -193,7 +195,9 @@ def test_the_release_ranks_on_shared_variants(project):
     clear = (rows["REVEL"] > 0.5) == (rows["label"] == "Pathogenic")
     noisy = rows["REVEL"] + np.random.default_rng(0).normal(0, 0.2, len(rows))
     project.write(rows.assign(picky=noisy.where(clear)))
-    comparison = project.configure('[predictors.picky]\ndamaging = "high"\n' + REVEL).publish()["comparison"]
+    comparison = project.configure('[predictors.picky]\ndamaging = "high"\n' + REVEL).result_of("comparison")[
+        "comparison"
+    ]
     assert comparison["performance"][0]["auroc"] > comparison["performance"][1]["auroc"]
     best, picky = comparison["ranking"]
     assert (best["predictor"], picky["rank"], picky["standing"]) == ("revel", 2, "behind")

@@ -97,7 +97,9 @@ def test_warnings_are_grouped_by_kind_with_each_checks_advice_once(project):
 def test_the_serious_kind_comes_first(project, posts):
     variants = invented_variants()
     variants.loc[0, "label"] = "Unheard of"
-    project.configure("[predictors.revel.checks]\nmin_mean_gap = 0.9").write(variants).vepcal("run")
+    project.configure("[predictors.revel.checks]\nmin_mean_gap = 0.9").write(variants).vepcal(
+        "run", "--select", "*revel/shape"
+    )
     kinds = [check["kind"] for check in posts[0]["failed_checks"]]
     assert {Kind.INPUT, Kind.FINDING} <= set(kinds)
     assert kinds == sorted(kinds, key=list(Kind).index)

@@ -62,10 +62,11 @@ def test_a_release_is_announced_once_with_what_moved_and_a_command_that_works(pr
     assert len(pd.read_csv("changes.tsv", sep="\t"))
 
 
-def test_a_release_with_no_failed_check_is_announced_unless_it_is_unchanged(project):
-    release = project.configure("[predictors.revel]").publish()["release"]["id"]
+@pytest.mark.revel_only
+def test_a_release_with_no_failed_check_is_announced_unless_it_is_unchanged(published):
+    release = published.latest().name
     new, unchanged, again = (
-        alert_of(load_settings(project.config), Outcome(release=release, release_outcome=publication), "1")
+        alert_of(load_settings(published.config), Outcome(release=release, release_outcome=publication), "1")
         for publication in (Publication.NEW, Publication.UNCHANGED, Publication.CURRENT_AGAIN)
     )
     assert new.lines[0] == f"The vepcal run finished. Release {release}: published."

@@ -113,7 +113,7 @@ def test_a_failed_check_is_logged_and_listed_on_the_release(project):
 
 
 def test_a_check_runs_alone_with_a_tightened_bound(project):
-    project.configure("[predictors.revel]").build()
+    project.configure("[predictors.revel]").build("revel/shape")
     job = job_of(project.configure("[predictors.revel.checks]\nmin_mean_gap = 0.9"))
     check = dg.AssetCheckKey(dg.AssetKey(["revel", "shape"]), "mean_gap_is_wide")
     result = job.get_subset(asset_selection=set(), asset_check_selection={check}).execute_in_process()

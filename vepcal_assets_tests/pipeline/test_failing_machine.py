@@ -12,7 +12,7 @@ import pytest
 
 import vepcal_assets
 from vepcal_assets_tests.pipeline.webhook import webhook
-from vepcal_assets_tests.project import VEPCAL, invented_variants
+from vepcal_assets_tests.project import VEPCAL, Project, invented_variants
 
 RAW_ONLY = ("run", "--select", "clinvar_raw")
 
@@ -29,16 +29,23 @@ def command(project, *arguments, largest_file=resource.RLIM_INFINITY):
     )
 
 
-def test_a_run_that_skips_a_predictor_prints_nothing_of_dagsters(project):
-    run = command(project.write(invented_variants().drop(columns="AlphaMissense")), "run")
-    assert (run.returncode, run.stderr) == (0, "")
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    """Dagster's home after one run."""
+    project = Project(tmp_path_factory.mktemp("history")).configure().write(invented_variants())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("DAGSTER_HOME", raising=False)
+        project.vepcal(*RAW_ONLY)
+    return project.data / "dagster"
 
 
 @pytest.mark.parametrize("largest_file", [0, 40_000])
 @pytest.mark.parametrize("has_run", [False, True])
-def test_a_full_disk_gets_a_remedy_that_works_and_an_alert(project, monkeypatch, has_run, largest_file):
+def test_a_full_disk_gets_a_remedy_that_works_and_an_alert(
+    project, history, monkeypatch, has_run, largest_file
+):
     if has_run:
-        project.vepcal(*RAW_ONLY)
+        shutil.copytree(history, project.data / "dagster")
     with webhook() as (url, posts):
         monkeypatch.setenv("VEPCAL_WEBHOOK", url)
         run = command(project, "run", largest_file=largest_file)
@@ -51,10 +58,9 @@ def test_a_full_disk_gets_a_remedy_that_works_and_an_alert(project, monkeypatch,
 
 @pytest.mark.parametrize("kept", [0, 4096], ids=["whole", "after the first page"])
 @pytest.mark.parametrize("name", ["history/runs.db", "history/runs/index.db", "schedules/schedules.db"])
-def test_a_damaged_history_gets_a_remedy_that_works(project, monkeypatch, name, kept):
+def test_a_damaged_history_gets_a_remedy_that_works(project, history, monkeypatch, name, kept):
     monkeypatch.setattr(os, "execv", lambda *_: pytest.fail("the UI was started"))
-    project.vepcal(*RAW_ONLY)
-    home = project.data / "dagster"
+    home = shutil.copytree(history, project.data / "dagster")
     content = (home / name).read_bytes()
     (home / name).write_bytes(content[:kept].ljust(len(content), b"x"))
     for arguments in [("ui",), RAW_ONLY] if "history" in name else [("ui",)]:
@@ -66,7 +72,9 @@ def test_a_damaged_history_gets_a_remedy_that_works(project, monkeypatch, name, 
     assert project.vepcal(*RAW_ONLY).exit_code == 0
 
 
-def test_an_install_that_cannot_be_written_runs_without_a_home(project, tmp_path_factory):
+def test_an_install_that_cannot_be_written_runs_without_a_home_or_a_word_of_dagsters(
+    project, tmp_path_factory
+):
     """Files stand where the folders would be made, as permissions do not hold root back."""
     install = tmp_path_factory.mktemp("install")
     package = install / "vepcal_assets"
@@ -81,7 +89,12 @@ def test_an_install_that_cannot_be_written_runs_without_a_home(project, tmp_path
     before = set(install.rglob("*"))
     environment = {name: value for name, value in project.environment.items() if "CACHE" not in name}
     environment |= {"HOME": str(install / "home"), "PYTHONPATH": str(install)}
-    environment["NUMBA_OPT"] = "0"  # every kernel is compiled afresh, and runs on few variants
+    environment["NUMBA_DISABLE_JIT"] = "1"  # the kernels' own tests compile them without a cache
+    environment["PYTHONWARNINGS"] = "ignore:overflow"  # as plain Python, their hashing would warn
+    # Dagster would remark on the blocking checks of a predictor that is skipped.
+    project.write(invented_variants(120).drop(columns="AlphaMissense")).configure(
+        "[evidence]\nreplicates = 20"
+    )
     run = subprocess.run([VEPCAL, "run"], env=environment, cwd=project.folder, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     assert project.releases()

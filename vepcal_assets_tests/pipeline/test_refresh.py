@@ -16,6 +16,7 @@ from vepcal_assets_tests.pipeline.webhook import webhook
 from vepcal_assets_tests.project import invented_variants
 from vepcal_assets_tests.sources.myvariant_server import MyVariantServer, simulated_documents
 
+pytestmark = pytest.mark.revel_only
 RELEASE = dg.AssetKey("release")
 
 
@@ -42,16 +43,23 @@ def move_the_clock(monkeypatch, module, days):
     monkeypatch.setattr(module, "datetime", type("datetime", (), vars(datetime) | {"datetime": Later}))
 
 
-@pytest.fixture
-def instance():
-    with dg.instance_for_test() as instance:
+@pytest.fixture(scope="module")
+def stored_instance(tmp_path_factory):
+    """On disk, since a tick opens its instance anew."""
+    with dg.DagsterInstance.local_temp(str(tmp_path_factory.mktemp("instance"))) as instance:
         yield instance
+
+
+@pytest.fixture
+def instance(stored_instance):
+    stored_instance.wipe()
+    return stored_instance
 
 
 @pytest.fixture
 def server(project):
     this_month = f"{datetime.datetime.now(datetime.UTC):%Y-%m}"
-    with MyVariantServer(simulated_documents(1500), clinvar_version=this_month) as server:
+    with MyVariantServer(simulated_documents(400), clinvar_version=this_month) as server:
         project.configure(source=f'[source]\nkind = "myvariant"\nurl = "{server.url}"')
         yield server
 
@@ -78,6 +86,7 @@ def test_a_tick_skips_until_a_file_or_setting_changes(project, instance):
 
 def test_a_preview_records_nothing(published, instance):
     """The UI's preview evaluates a tick as these helpers do."""
+    published.publish()  # finds the release, and notes that it covers this folder's files
     [schedule] = definitions(published).schedules
     assert tick(schedule, instance).skip_message
     [confirmed] = freshness(published, instance).asset_events
@@ -104,7 +113,7 @@ def test_a_frozen_clinvar_is_not_confirmed_and_its_run_warns(project, server, in
     assert not freshness(project, instance).asset_events
     with webhook() as (url, posts):
         monkeypatch.setenv("VEPCAL_WEBHOOK", url)
-        project.vepcal("run")
+        project.vepcal("run", "--select", "clinvar_raw")
     assert "clinvar_is_recent" in posts[0]["text"]
 
 

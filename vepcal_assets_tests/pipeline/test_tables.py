@@ -39,26 +39,27 @@ def test_the_manuals_example_runs_in_the_refresh(project, monkeypatch):
     assert sorted(run.asset_value("benign_with_pp3")["pos"]) == list(expected["pos"]) != []
 
 
-def test_every_asset_loads_until_it_is_stale(project):
-    result = project.configure("[predictors.revel]").publish()
-    for key, step in project.outputs().steps.items():
+@pytest.mark.revel_only
+def test_every_asset_loads_until_it_is_stale(published):
+    result = published.result()
+    for key, step in published.outputs().steps.items():
         first = next(iter(step.tables.values()))
-        assert {name for name in first if first[name].required} <= set(load(project, key).columns), key
-    assert len(load(project, "missense_variants")) == 600
-    assert load(project, "release") == result
-    curve = pd.read_csv(project.latest() / "tables/revel_evidence_curve.csv")
-    pd.testing.assert_frame_equal(load(project, "revel/evidence", table="curve"), curve)
-    assert load(project, "revel/evidence", table="lab").empty
+        assert {name for name in first if first[name].required} <= set(load(published, key).columns), key
+    assert len(load(published, "missense_variants")) == 600
+    assert load(published, "release") == result
+    curve = pd.read_csv(published.latest() / "tables/revel_evidence_curve.csv")
+    pd.testing.assert_frame_equal(load(published, "revel/evidence", table="curve"), curve)
+    assert load(published, "revel/evidence", table="lab").empty
     with pytest.raises(VepcalError, match=r"has no table 'curv'\. It has: thresholds, curve"):
-        load(project, "revel/evidence", table="curv")
+        load(published, "revel/evidence", table="curv")
 
-    project.configure("[evidence]\nreplicates = 100\nprior = 0.1\n[predictors.revel]")
+    published.configure("[evidence]\nreplicates = 100\nprior = 0.1\n[predictors.revel]")
     with pytest.raises(VepcalError, match="revel/evidence is stale"):
-        load(project, "revel/evidence")
-    assert len(load(project, "revel/shape"))
-    project.write(invented_variants(seed=1))
+        load(published, "revel/evidence")
+    assert len(load(published, "revel/shape"))
+    published.write(invented_variants(seed=1))
     with pytest.raises(VepcalError, match="clinvar_raw is stale"):
-        load(project, "revel/shape")
+        load(published, "revel/shape")
 
 
 def test_an_output_that_a_check_blocked_does_not_load(project):

@@ -1,3 +1,5 @@
+import pytest
+
 from vepcal_assets.config import settings as models
 from vepcal_assets.release.report import settings
 from vepcal_assets.release.result import Result
@@ -40,6 +42,7 @@ def test_what_matters_most_comes_first(project):
         assert expected in page.sections["changes"]
 
 
+@pytest.mark.revel_only
 def test_a_change_that_moves_nothing_raises_no_notice(published):
     changes = published.configure("[cohort]\nmax_unknown_share = 0.2").publish()["changes"]
     assert changes["notices"] == []

@@ -110,6 +110,7 @@ def test_every_link_leads_somewhere_and_every_figure_is_saved(released):
 
 
 @pytest.mark.parametrize("by_setting", [True, False])
+@pytest.mark.revel_only
 def test_the_scope_stands_in_the_title_and_beside_the_thresholds(project, by_setting):
     rows = invented_variants(3000)
     project.write(rows if by_setting else rows[rows["gene"] == "GENE1"])
@@ -134,6 +135,7 @@ def test_too_little_data_never_looks_like_a_pass(project):
     assert not re.search(r"\b0 (of 0|hold|contradicted)", page.text)
 
 
+@pytest.mark.revel_only
 def test_users_text_stays_text(project):
     # Without brackets, which a gene's cell uses for its transcript.
     markup, formula = "</script><script>alert`1`</script>", "=A1+1"

@@ -1,6 +1,9 @@
+import pytest
+
 from vepcal_assets_tests.project import TABLE, invented_variants
 
 
+@pytest.mark.revel_only
 def test_a_source_table_may_have_its_own_words(project):
     rows = invented_variants()
     rows["label"] = rows["label"].map({"Pathogenic": "lof", "Benign": "FUNC"})

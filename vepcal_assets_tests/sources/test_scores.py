@@ -76,7 +76,7 @@ def test_real_files_agree_with_a_pandas_join(real_data, tmp_path, name, file, on
     table = pd.read_csv(path, dtype=str, **({"sep": "\t"} | options))
     *key, score = columns.split()
     table = table[table[key[1]] != "."]
-    table = table.assign(allele=table[key].agg(":".join, axis=1).str.removeprefix("chr"))
+    table = table.assign(allele=table[key[0]].str.cat(table[key[1:]], sep=":").str.removeprefix("chr"))
     alleles = [*table["allele"].unique()[::-1], "1:1:A:C"]
     if "aapos" in table:
         residues = table["aaref"] + table["aaalt"]

@@ -42,8 +42,13 @@ def test_one_setting_studies_every_catalogue_predictor_that_the_table_has(projec
     project.write(rows.assign(MetaRNN=rows["REVEL"], SIFT_score=1 - rows["REVEL"], CADD=9, own=rows["REVEL"]))
     project.configure('[predictors.own]\ndamaging = "high"', source=f"{TABLE}all_predictors = true\n")
     assert "'CADD' could be one of several scores" in load(project).notice
-    project.publish()
-    assert set(project.result()["predictors"]) == {"own", "alphamissense", "revel", "metarnn", "sift"}
+    assert set(project.result_of("comparison")["predictors"]) == {
+        "own",
+        "alphamissense",
+        "revel",
+        "metarnn",
+        "sift",
+    }
 
 
 def test_all_predictors_names_the_numeric_columns_that_it_did_not_use(project):

@@ -84,6 +84,7 @@ def test_a_mirrors_faulty_file_is_not_kept(ncbi, tmp_path, served, message):
     assert set(ncbi.requests) == {"/mane.gtf.gz"}
 
 
+@pytest.mark.usefixtures("events_in_memory")
 def test_a_release_keeps_its_model_and_outlasts_a_faulty_one(project):
     path = write_gtf(project.folder / "MANE.GRCh38.v1.4.gtf")
     project.configure(f'[transcripts]\nfile = "{path.name}"\n[predictors.revel]')
