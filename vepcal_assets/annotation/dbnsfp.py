@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import MISSENSE, START_LOST, matching
-from vepcal_assets.annotation.entries import entries_of, unversioned
+from vepcal_assets.annotation.entries import Entries, unversioned
 from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists, without_repeats
 from vepcal_assets.annotation.marks import UNMARKED
 from vepcal_assets.stats.inputs import Ints
@@ -28,7 +27,7 @@ class Listed:
         """The places of the transcripts. Every row has at least one."""
         return Lists.of(pc.coalesce(self.transcripts, self.marks, self.changes, "."), DBNSFP_SEPARATORS)
 
-    def entries(self, members: Lists, variants: Ints, effects: Ints) -> pd.DataFrame:
+    def entries(self, members: Lists, variants: Ints, effects: Ints) -> Entries:
         """An entry for each member. `variants` and `effects` are by row."""
         transcripts, marks, changes, proteins = (
             members.spread(cells, DBNSFP_SEPARATORS)
@@ -37,7 +36,7 @@ class Listed:
         effects = effects[members.owners]
         # A methionine may be the start codon of only some transcripts.
         effects[(effects == MISSENSE) & matching(changes, r"(^|;)M1[A-Z]")] = START_LOST
-        return entries_of(
+        return Entries.of(
             variants[members.owners],
             gene=without_repeats(members.spread(self.genes, ";,&")),
             transcript=transcripts,

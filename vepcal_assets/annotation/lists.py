@@ -23,6 +23,10 @@ def as_cells(array: pa.Array) -> pa.Array:
     return text
 
 
+def filled(cells: pa.Array) -> Bools:
+    return np.asarray(cells.is_valid())
+
+
 def holds_any(cells: pa.Array, characters: str) -> bool:
     """A quick test that spares most columns further work. It may also see the cells around a slice."""
     content = bytes(cells.buffers()[2] or b"")
@@ -59,7 +63,7 @@ class Lists:
 
     def joined(self, values: pa.Array, kept: Bools) -> pa.Array:
         """A value for each member, as cells again; null where none is kept."""
-        kept = kept & np.asarray(values.is_valid())
+        kept = kept & filled(values)
         counts = np.bincount(self.owners[kept], minlength=len(self.lengths))
         offsets = np.pad(counts, (1, 0)).cumsum()
         lists = pa.ListArray.from_arrays(offsets, values.filter(kept), mask=pa.array(counts == 0))

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,7 +21,7 @@ from vepcal_assets.annotation.effects import (
     consequence_effects,
     matching,
 )
-from vepcal_assets.annotation.entries import entries_of, unversioned
+from vepcal_assets.annotation.entries import Entries, unversioned
 from vepcal_assets.annotation.lists import (
     DBNSFP_SEPARATORS,
     VEP_SEPARATORS,
@@ -68,7 +67,7 @@ class Reading:
         """Each entry's first filled cell in these columns."""
         return pc.coalesce(*map(self.column, headers), self._nulls)
 
-    def entries(self, rows: Ints, variants: Ints) -> pd.DataFrame:
+    def entries(self, rows: Ints, variants: Ints) -> Entries:
         """`rows` and `variants` are by line."""
         transcripts = self.first_of(self.columns.transcripts)
         ensembl_ids = [  # beside a RefSeq transcript, VEP's MANE_SELECT has its twin
@@ -79,7 +78,7 @@ class Reading:
         if holds_any(self.changes, ":"):
             (accessions,) = pc.extract_regex(self.changes, "^(?P<accession>[^:;]+):[^:;]+$").flatten()
             proteins = pc.coalesce(proteins, accessions)
-        return entries_of(
+        return Entries.of(
             variants[self.lines],
             row=rows[self.lines],
             gene=self.genes,
@@ -167,6 +166,7 @@ class Reading:
         for header in columns.remarks:
             states = np.maximum(states, splicing.quoted_predictions(self.cells(header).take(self.lines)))
         parts = [header for header in columns.predictions if splicing.is_part(field_name(header))]
+        parts_needed = min(len(parts), len(splicing.SPLICEAI_PARTS))  # a file may have two sets of them
         low_parts = np.zeros(len(self.lines), np.int64)
         for header in columns.predictions:
             cells = predictions(header)
@@ -177,14 +177,10 @@ class Reading:
                 own[(own == Splicing.CLEAR) & np.asarray(members.is_null())] = Splicing.UNKNOWN
             if header in parts:  # it takes each of those that the file has to clear a variant
                 low_parts += own == Splicing.CLEAR
-                own[(own == Splicing.CLEAR) & (low_parts < len(parts[:4]))] = Splicing.UNKNOWN
+                own[(own == Splicing.CLEAR) & (low_parts < parts_needed)] = Splicing.UNKNOWN
             states, genes = np.maximum(states, own), pc.coalesce(genes, named)
         genes = pc.coalesce(genes, without_repeats(self.first_of(columns.predicted_genes)))
-        return {
-            "splice_region": in_region,
-            "splicing": states,
-            "splicing_genes": pd.array(genes, dtype="str"),
-        }
+        return {"splice_region": in_region, "splicing": states, "splicing_genes": genes}
 
     def listed(self, lists: ListColumns, entries: Ints) -> Listed:
         """What dbNSFP's lists say in these entries."""

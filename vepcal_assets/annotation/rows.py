@@ -1,6 +1,7 @@
 """What `decide` makes of each row, for tables of labels and of scores, which get no points."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,15 @@ from vepcal_assets.annotation.effects import (
     agreed,
     change_effects,
     consequence_effects,
+    matching,
 )
-from vepcal_assets.annotation.entries import joined
-from vepcal_assets.annotation.lists import Lists, firsts
+from vepcal_assets.annotation.groups import Groups
+from vepcal_assets.annotation.joining import joined
+from vepcal_assets.annotation.lists import Lists, filled, firsts
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.reasons import OVERRULED, Reason
 from vepcal_assets.annotation.scores import Scores, scored_entries
-from vepcal_assets.files.cells import as_arrow, keep_most_damaging
+from vepcal_assets.files.cells import keep_most_damaging
 from vepcal_assets.stats.inputs import Direction, Floats, Ints
 
 
@@ -29,7 +32,7 @@ def decided(reading: Reading, variants: Ints, scores: Mapping[str, Scores]) -> D
     """`variants` has the same number for the lines of one variant. Each line is a row."""
     own = reading.entries(np.arange(len(variants)), variants)
     if not reading.columns.of_effects:
-        own["effect"] = MISSENSE
+        own = replace(own, effect=np.full(len(own), MISSENSE))
     return decide(joined(scored_entries(reading, own, scores), file_gives_effects=True), len(variants))
 
 
@@ -48,35 +51,41 @@ def described(reading: Reading, decision: Decision) -> tuple[pa.Array, pa.Array]
     speaking, effects = _speaking_entries(reading), _effects_of_rows(reading, decision)
     consequences, changes = reading.consequences.take(speaking), reading.changes.take(speaking)
     if reading.columns.positions:
-        offers = decision.offers[decision.offers["deciding"]]
-        deciding = offers.assign(change=decision.entries["change"].array.take(offers["entry"].to_numpy()))
-        placed = decision.rows.merge(deciding[deciding["change"].str.contains(r"\d")], on="case")
-        changes = pc.coalesce(_listed_by_row(placed["row"], placed["change"], reading.count, ";"), changes)
+        entries, offers = decision.entries, decision.offers
+        is_placed = offers.deciding & matching(entries.change, r"\d")[offers.entry]
+        of_rows = pd.DataFrame({"row": decision.rows, "case": decision.cases_of_rows})
+        placed = of_rows.merge(pd.DataFrame({"case": offers.case, "entry": offers.entry})[is_placed])
+        listed = _listed_by_row(
+            placed["row"].to_numpy(), entries.change.take(placed["entry"].to_numpy()), reading.count
+        )
+        changes = pc.coalesce(listed, changes)
     stands = effects == agreed(consequence_effects(consequences), change_effects(changes))
     return pc.if_else(stands, consequences, pa.array(EFFECTS).take(effects)), changes
 
 
 def scores_of_rows(decision: Decision, predictor: str, damaging: Direction) -> Floats:
     """The score that grading takes for each row. Of several genes' scores, it is the most damaging."""
-    of_cases = deciding_scores(decision, predictor, damaging)["score"].to_numpy()
+    of_cases = deciding_scores(decision, predictor, damaging).score
     scores = np.full(len(decision.reasons), np.nan)
-    keep_most_damaging(scores, decision.rows["row"].to_numpy(), of_cases[decision.rows["case"]], damaging)
+    keep_most_damaging(scores, decision.rows, of_cases[decision.cases_of_rows], damaging)
     return scores
 
 
 def genes_of_rows(decision: Decision) -> pd.Series[str]:
     """The genes in which each row would be graded, joined by "|"."""
-    pairs = decision.rows.merge(decision.cases, left_on="case", right_index=True)
-    pairs = pairs[pairs["gene"].str.contains(r"\w")].sort_values("gene")
-    genes = _listed_by_row(pairs["row"], pairs["gene"].astype("str"), len(decision.reasons), "|")
-    return pd.Series(pd.array(genes, dtype="str"))
+    genes = decision.entries.gene.take(decision.cases[decision.cases_of_rows])
+    order = np.asarray(pc.sort_indices(genes), np.int64)
+    order = order[matching(genes, r"\w")[order]]
+    listed = _listed_by_row(decision.rows[order], genes.take(order), len(decision.reasons))
+    return pd.Series(pd.array(pc.replace_substring(listed, ";", "|"), dtype="str"))
 
 
-def _listed_by_row(rows: pd.Series[int], cells: pd.Series[str], count: int, separator: str) -> pa.Array:
-    distinct = pd.DataFrame({"row": rows, "cell": cells}).drop_duplicates().sort_values("row", kind="stable")
-    owners = distinct["row"].to_numpy()
-    lists = Lists(as_arrow(distinct["cell"]), owners, np.bincount(owners, minlength=count))
-    return pc.replace_substring(lists.joined(lists.members, np.ones(len(owners), bool)), ";", separator)
+def _listed_by_row(rows: Ints, cells: pa.Array, count: int) -> pa.Array:
+    """Each row's distinct cells, joined by ";"."""
+    distinct = Groups(rows, cells).one_of_each(filled(cells))
+    distinct = distinct[np.argsort(rows[distinct], kind="stable")]
+    lists = Lists(cells.take(distinct), rows[distinct], np.bincount(rows[distinct], minlength=count))
+    return lists.joined(lists.members, np.ones(len(distinct), bool))
 
 
 def _speaking_entries(reading: Reading) -> Ints:

@@ -1,16 +1,15 @@
 """Reads a file's own scores, and puts each on the entry of its transcript."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.columns import ListColumns
 from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT, matching
-from vepcal_assets.annotation.entries import Flaw, flaw_of, score_of
+from vepcal_assets.annotation.entries import Entries, Flaw
 from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists, codes, holds_any, paired
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.config.predictors import CATALOGUE, field_name
@@ -81,7 +80,7 @@ class Scores:
         return Scores(self.column, pc.if_else(is_code, None, self.cells), values, flaws)
 
 
-def scored_entries(reading: Reading, own: pd.DataFrame, scores: Mapping[str, Scores]) -> list[pd.DataFrame]:
+def scored_entries(reading: Reading, own: Entries, scores: Mapping[str, Scores]) -> list[Entries]:
     """The reading's `own` entries and those of dbNSFP's lists, with each predictor's scores."""
     values = {name: found.values.copy() for name, found in scores.items()}
     listed = []
@@ -97,22 +96,20 @@ def scored_entries(reading: Reading, own: pd.DataFrame, scores: Mapping[str, Sco
             moved = members.take_scores(name, scores[name])
             values[name][moved] = np.nan
         listed.append(members.entries)
-    columns = {score_of(name): values[name] for name in scores} | {
-        flaw_of(n): s.flaws for n, s in scores.items()
-    }
-    return [own.assign(**columns), *listed]
+    flaws = {name: found.flaws for name, found in scores.items()}
+    return [replace(own, scores=values, flaws=flaws), *listed]
 
 
 class _Members:
     """The entries of dbNSFP's transcripts. VEP repeats the lists on each of its own; one copy will do."""
 
-    def __init__(self, reading: Reading, own: pd.DataFrame, lists: ListColumns) -> None:
+    def __init__(self, reading: Reading, own: Entries, lists: ListColumns) -> None:
         has_lists = np.array(reading.first_of(lists.transcripts).is_valid())
         for header in lists.marks:  # a lone word may be another annotator's mark
             has_lists |= matching(reading.column(header), f"[{DBNSFP_SEPARATORS}]")
-        self.carriers = np.flatnonzero(has_lists & (own["effect"] == MISSENSE))
+        self.carriers = np.flatnonzero(has_lists & (own.effect == MISSENSE))
 
-        same = own["variant"].to_numpy()[self.carriers]
+        same = own.variant[self.carriers]
         for cells in (reading.genes, *map(reading.column, (*lists.transcripts, *lists.marks))):
             same = paired(same, codes(cells.take(self.carriers)))
         _, first, self._copy_of = np.unique(same, return_index=True, return_inverse=True)
@@ -120,7 +117,7 @@ class _Members:
         listed = reading.listed(lists, first)
         self._members = listed.members()
         effects = np.full(len(first), UNKNOWN_EFFECT)  # the lists only say whose each score is
-        self.entries = listed.entries(self._members, own["variant"].to_numpy()[first], effects)
+        self.entries = listed.entries(self._members, own.variant[first], effects)
 
     def take_scores(self, name: str, scores: Scores) -> Ints:
         """Gives the members their scores, and returns the entries whose lists lined up."""
@@ -132,5 +129,5 @@ class _Members:
         values, _ = scores.column.read(lists.members.take(kept))
         of_members = np.full(len(self.entries), np.nan)
         keep_most_damaging(of_members, kept + shift[lists.owners[kept]], values, scores.column.damaging)
-        self.entries[score_of(name)] = of_members
+        self.entries.scores[name] = of_members
         return np.asarray(self.carriers[aligned])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import SPLICE_SITE, START_LOST, STOP_LOST, UNKNOWN_EFFECT
-from vepcal_assets.annotation.entries import entries_of, unversioned
+from vepcal_assets.annotation.entries import Entries, unversioned
 from vepcal_assets.annotation.marks import CANONICAL, MANE_PLUS_CLINICAL, MANE_SELECT
 from vepcal_assets.cohort.genes import symbols
 from vepcal_assets.files.cells import as_arrow
@@ -40,39 +41,36 @@ class Placer:
         self.model = model
         self.ambiguous: dict[str, tuple[str, ...]] = {}  # the names met so far that several genes share
 
-    def entries(self, sites: Sites) -> pd.DataFrame:
+    def entries(self, sites: Sites) -> Entries:
         """An entry for each transcript in whose coding sequence, or at whose splice site, a variant lies.
 
-        Coordinates show no effect but a null one. These entries also have a residue and a distance.
+        Coordinates show no effect but a null one.
         """
         placed, at_splice_sites = self.model.place(*sites), self.model.splice_sites(*sites)
-        coding = self._entries(placed).assign(
+        coding = self._entries(
+            placed,
             effect=np.select(
                 [placed.residue == 1, placed.is_stop_codon], [START_LOST, STOP_LOST], UNKNOWN_EFFECT
             ),
             splice_region=placed.junction_distance <= SPLICE_REGION,
             residue=placed.residue,
-            junction_distance=placed.junction_distance,
         )
-        intronic = self._entries(at_splice_sites).assign(effect=SPLICE_SITE, splice_region=True)
-        return pd.concat([coding, intronic], ignore_index=True)
+        intronic = self._entries(at_splice_sites, effect=SPLICE_SITE, splice_region=True)
+        return Entries.stacked([coding, intronic])
 
-    def identified(self, entries: pd.DataFrame, sites: Sites | None) -> pd.DataFrame:
+    def identified(self, entries: Entries, sites: Sites | None) -> Entries:
         """Another source's entries by current symbols, and the model's entries for its transcripts."""
         ids, rows = self._transcripts_by_id
-        row = rows.take(pc.index_in(as_arrow(entries["transcript_id"]), ids))
-        variants = entries["variant"].to_numpy()
-        at = (sites[0][variants], sites[1][variants]) if sites else None
-        genes, predicted = (self.current(as_arrow(entries[name]), at) for name in ("gene", "splicing_genes"))
-        texts = {
-            "gene": genes,
-            "transcript_id": pc.coalesce(self._ids.take(row), as_arrow(entries["transcript_id"])),
-            "splicing_genes": predicted,
-        }
-        entries = entries.assign(**{name: pd.array(cells, dtype="str") for name, cells in texts.items()})
-        is_mane = np.asarray(row.is_valid())
-        known = self._entries(Hits(variants[is_mane], np.asarray(row.drop_null())))
-        return pd.concat([entries, known.drop(columns="transcript")], ignore_index=True)
+        row = rows.take(pc.index_in(entries.transcript_id, ids))
+        at = (sites[0][entries.variant], sites[1][entries.variant]) if sites else None
+        entries = replace(
+            entries,
+            gene=self.current(entries.gene, at),
+            transcript_id=pc.coalesce(self._ids.take(row), entries.transcript_id),
+            splicing_genes=self.current(entries.splicing_genes, at),
+        )
+        known = self._entries(Hits(entries.variant[np.asarray(row.is_valid())], np.asarray(row.drop_null())))
+        return Entries.stacked([entries, replace(known, transcript=pa.nulls(len(known), pa.string()))])
 
     def current(self, cells: pa.Array, sites: Sites | None = None) -> pa.Array:
         """Cells of genes with each name as its current symbol. A name that matches no one gene stays.
@@ -117,14 +115,15 @@ class Placer:
         self.ambiguous |= {name: gene.candidates for name, gene in found.items() if gene.candidates}
         return ";".join(sorted({gene.symbol or name for name, gene in found.items()})) or None
 
-    def _entries(self, hits: Hits) -> pd.DataFrame:
+    def _entries(self, hits: Hits, **columns: object) -> Entries:
         rows, at = self.model.transcripts, hits.transcript
-        return entries_of(
+        return Entries.of(
             hits.allele,
             gene=rows["gene"].take(at),
             transcript=pc.coalesce(rows["refseq"], rows["ensembl"]).take(at),
             transcript_id=self._ids.take(at),
             mark=np.asarray(self._marks.take(at)),
+            **columns,
         )
 
     @cached_property
@@ -162,8 +161,10 @@ def with_genes_and_residues(variants: pd.DataFrame, placer: Placer) -> pd.DataFr
     """
     sites = sites_of(variants)
     own = pd.Series(pd.array(placer.current(as_arrow(variants["gene"]), sites), dtype="str"))
-    placed = placer.entries(sites)
-    placed = placed[placed["effect"] == UNKNOWN_EFFECT]
+    entries = placer.entries(sites)
+    entries = entries[entries.effect == UNKNOWN_EFFECT]
+    placed = pd.DataFrame({name: getattr(entries, name) for name in ("variant", "mark", "residue")})
+    placed["gene"] = pd.array(entries.gene, dtype="str")
     placed = placed.sort_values("mark", kind="stable").drop_duplicates(["variant", "gene"])
     given = own.to_numpy(object, na_value="")[placed["variant"]]
     is_named = np.array(

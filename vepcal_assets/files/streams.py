@@ -10,10 +10,10 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from itertools import filterfalse, islice
 from pathlib import Path
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, cast
 from zipfile import BadZipFile
 
 import pyarrow as pa
@@ -32,8 +32,6 @@ _CHUNK_BYTES = 2_000_000  # with a bgzip block more, still under the limit of a 
 _SAMPLES_FOR_ENCODING = 1000  # of the first chunk's size
 _FAULTS: Any = (OSError, EOFError, UnicodeError, zlib.error, isal_zlib.error, BadZipFile, pa.ArrowInvalid)
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Chunks = Generator[bytes]
 Watcher = Callable[[Path, int, int], None]  # told how many of a file's bytes are read, and of how many
 
@@ -76,6 +74,20 @@ def in_threads[Item, Result](
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def made_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
+    """Makes the next item on another thread while this one is in use. No item may be None."""
+    context = copy_context()  # which has the watcher
+
+    def make() -> Item | None:
+        return context.run(lambda: next(items, None))
+
+    with ThreadPoolExecutor(1) as pool:
+        following = pool.submit(make)
+        while (item := following.result()) is not None:
+            following = pool.submit(make)
+            yield item
 
 
 def _chunks(path: Path, encoding: str, watch: Watcher | None) -> Chunks:

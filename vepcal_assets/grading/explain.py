@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from vepcal_assets.annotation.decide import Decision
 from vepcal_assets.annotation.effects import residue_pairs
+from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.annotation.splicing import Splicing
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.settings import load_settings, settings_path
 from vepcal_assets.errors import SettingsError, VepcalError
-from vepcal_assets.files.cells import as_arrow
 from vepcal_assets.files.table import Block, Table
 from vepcal_assets.grading.explanation import Explained, Explanation, evidence_of
 from vepcal_assets.grading.formats.table import TableGrader
@@ -145,41 +145,42 @@ def _table(variant: str, alleles: Sequence[Named], typed: Mapping[str, str]) -> 
 
 def _described(allele: Named, decision: Decision, row: int, job: Job) -> Explained:
     """What the best-marked entries say of an allele, in the gene that it is graded in."""
-    entries = decision.entries[decision.entries["variant"] == row]
-    cases = decision.rows.loc[decision.rows["row"] == row, "case"]
-    if len(cases):
-        entries = entries[entries["gene"].isin(decision.cases.loc[cases, "gene"])]
-    entries = entries.sort_values("mark", kind="stable")
-    placed = entries.dropna(subset="residue") if "residue" in entries else entries[:0]
+    of_allele = entries = decision.entries[decision.entries.variant == row]
+    genes = decision.entries.gene.take(decision.cases[decision.cases_of_rows[decision.rows == row]])
+    if len(genes):
+        entries = entries[np.asarray(pc.is_in(entries.gene, genes))]
+    entries = entries[np.argsort(entries.mark, kind="stable")]
+    placed = entries[entries.residue > 0]
 
-    def first(cells: pd.Series[str]) -> str | None:
-        return next((str(cell) for cell in cells.dropna() if cell.strip("?")), None)
+    def first(*columns: pa.Array) -> str | None:
+        return next(
+            (cell for cells in columns for cell in cells.drop_null().to_pylist() if cell.strip("?")), None
+        )
 
-    change, residues = first(entries["change"]), residue_pairs(as_arrow(entries["change"])).drop_null()
-    if len(placed) and len(residues):  # a score file may number the residues by another isoform
-        change = str(residues[0])[0] + f"{placed['residue'].iloc[0]:.0f}" + str(residues[0])[1]
+    change, residues = first(entries.change), first(residue_pairs(entries.change))
+    if len(placed) and residues:  # a score file may number the residues by another isoform
+        change = f"{residues[0]}{placed.residue[0]}{residues[1]}"
     return Explained(
         allele=f"{allele.chrom}-{allele.pos}-{allele.ref}-{allele.alt}" if allele.alt else None,
         assembly=job.assembly if allele.chrom else None,
-        gene=first(pd.concat([placed["gene"], entries["gene"]])) or allele.gene,
-        transcript=first(pd.concat([placed["transcript"], entries["transcript"]])) or allele.transcript,
+        gene=first(placed.gene, entries.gene) or allele.gene,
+        transcript=first(placed.transcript, entries.transcript) or allele.transcript,
         protein_change=change or allele.protein_change,
-        splicing=_splicing(decision.entries[decision.entries["variant"] == row], job),
+        splicing=_splicing(of_allele, job),
     )
 
 
-def _splicing(entries: pd.DataFrame, job: Job) -> str:
+def _splicing(entries: Entries, job: Job) -> str:
     """What was and was not checked."""
-    distance = entries.reindex(columns=["junction_distance"])["junction_distance"].min()
-    if entries["splice_region"].any():
+    if entries.splice_region.any():
         place = f"The variant is within {SPLICE_REGION} bases of an exon's end."
-    elif not np.isnan(distance):
+    elif entries.residue.any():
         place = f"The variant is over {SPLICE_REGION} bases from an exon's end."
     elif job.summary.transcripts:
         place = "Exon ends were not checked, as the transcript model does not place the variant."
     else:
         place = f"Exon ends were not checked. {job.summary.why_no_transcripts}"
-    is_predicted = (entries["splicing"] != Splicing.UNKNOWN).any()
+    is_predicted = (entries.splicing != Splicing.UNKNOWN).any()
     return f"{place} " + (
         "Your SpliceAI score was applied." if is_predicted else "No prediction was given (--spliceai)."
     )

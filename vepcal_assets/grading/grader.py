@@ -1,18 +1,20 @@
 """Blocks in, points or a reason out, whatever kind of file they came from."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
-import pandas as pd
 
-from vepcal_assets.annotation.decide import Decision, decide, deciding_scores, doubts_about_splicing
+from vepcal_assets.annotation.decide import CaseScores, Decision, decide, deciding_scores
 from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
-from vepcal_assets.annotation.entries import Flaw, joined
+from vepcal_assets.annotation.entries import Entries
+from vepcal_assets.annotation.groups import Groups
+from vepcal_assets.annotation.joining import joined
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.scores import scored_entries
-from vepcal_assets.annotation.splicing import Splicing, with_decimal_points
+from vepcal_assets.annotation.splicing import with_decimal_points
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import Assembly, one_assembly
@@ -20,19 +22,16 @@ from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.grading.block import Block, Form, Grades
 from vepcal_assets.grading.columns import Added, Found
 from vepcal_assets.grading.job import Hindsight, Job, StartAgain
-from vepcal_assets.grading.joint import joint_cases
 from vepcal_assets.grading.locating import Located, locate
 from vepcal_assets.grading.lookup import Lookup, open_lookup
 from vepcal_assets.grading.plausibility import Finding
-from vepcal_assets.grading.points import grades_of
+from vepcal_assets.grading.points import Awarding
 from vepcal_assets.grading.scores import FileScores
 from vepcal_assets.grading.summary import Graded
 from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.thresholds.scales import Scale, inputs_of
 
 _HOW_TO_LOOK_UP = ' To look scores up, give --config a settings file with score files, and run "vepcal run".'
-_SPLICING_UNKNOWN = "nothing is known about splicing"
-_VEPS_MARGIN = 0.005
 
 
 class Grader:
@@ -104,18 +103,18 @@ class Grader:
         live = block.barred == Reason.NONE
         if self.reads_only_alleles:
             # Hardly any of a genome's variants are in a score file, and the others need no more thought.
-            live &= _has_any(block, located.found)
+            live &= _has_any(block, [found.variant for found in located.found])
         block.add_to(self.survey, live)
         entries, unassigned = self._entries(block, live, located)
         self.decision = decision = decide(entries, len(live))
         reasons = np.where(live, decision.reasons, np.where(block.barred, block.barred, Reason.NO_SCORE))
 
         presumed = np.zeros(len(live), bool)  # taken to be missense, though nothing says so
-        presumed[entries.loc[entries["presumed"], "row"]] = not self.job.assume_missense
+        presumed[entries.row[entries.presumed]] = not self.job.assume_missense
         reasons[presumed & located.maybe_start & (reasons == Reason.NONE)] = Reason.MAYBE_START
-        presumed &= ~_has_any(block, [found[found["effect"] == MISSENSE] for found in located.found])
-        splicing, grades = doubts_about_splicing(decision), []
-        of_inputs = {one.name: self._cases(one, decision).assign(splicing=splicing) for one in self._inputs}
+        presumed &= ~_has_any(block, [found.variant[found.effect == MISSENSE] for found in located.found])
+        scores = {one.name: self._case_scores(one, decision) for one in self._inputs}
+        awarding, grades = Awarding(decision, scores, has_model=self._placer is not None), []
         for scale in self.scales:
             own, names = reasons.copy(), [one.name for one in scale.inputs]
             # A score shows a variant to be missense if its predictor scores nothing else, or we stored it.
@@ -123,10 +122,8 @@ class Grader:
                 own[presumed & (own == Reason.NONE)] = Reason.UNKNOWN_EFFECT
             doubtful = np.concatenate([unassigned.get(name, np.zeros(0, np.int64)) for name in names])
             own[doubtful[own[doubtful] == Reason.NONE]] = Reason.UNASSIGNED
-            given = {name: of_inputs[name] for name in names}
-            cases = joint_cases(scale, given) if scale.joint else given[scale.name]
             looked_up = any(name in self.looked_up for name in names)
-            grades.append(grades_of(scale, decision, cases, own, looked_up=looked_up))
+            grades.append(awarding.grades(scale, own, looked_up=looked_up))
         self._count(block, reasons, grades)
         return grades
 
@@ -153,43 +150,36 @@ class Grader:
             self.lookup.finish()
             self.job.summary.note(*self.lookup.notes)
 
-    def _entries(self, block: Block, live: Bools, located: Located) -> tuple[pd.DataFrame, dict[str, Ints]]:
+    def _entries(self, block: Block, live: Bools, located: Located) -> tuple[Entries, dict[str, Ints]]:
         """The live rows' entries, and for each predictor the rows whose score may be another allele's."""
         form, lines = self.form, np.flatnonzero(live[block.line_rows])
         cells, rows = cache(lambda header: block.cells(header).take(lines)), block.line_rows[lines]
         reading = Reading(form.columns, cells, len(lines))
         typed = partial(with_decimal_points, decimal_comma=form.table.decimal_comma)
         splicing = reading.splicing(cells if form.comma_lists else lambda header: typed(cells(header)))
-        own = reading.entries(rows, block.variants[rows]).assign(**splicing)
-        is_unknown = ~own["row"].isin(own.loc[own["effect"] != UNKNOWN_EFFECT, "row"])
-        own["presumed"] = is_unknown & (self.job.assume_missense or not form.gives_effects)
-        own.loc[own["presumed"], "effect"] = MISSENSE
+        own = replace(reading.entries(rows, block.variants[rows]), **splicing)
+        if self.job.assume_missense or not form.gives_effects:
+            is_unknown = ~Groups(own.row).any(own.effect != UNKNOWN_EFFECT)
+            own = replace(own, presumed=is_unknown, effect=np.where(is_unknown, MISSENSE, own.effect))
         scores, unassigned = self._scores.read(block, lines, reading, own)
         sources, placer = [*scored_entries(reading, own, scores), *located.found], self.job.placer
         if placer:
             sources = [placer.identified(source, located.sites) for source in sources]
         if located.placed is not None:
-            sources.append(located.placed[located.placed["variant"].isin(own["variant"])])
+            sources.append(located.placed[np.isin(located.placed.variant, own.variant, kind="table")])
         entries = joined(sources, file_gives_effects=form.gives_effects)
         if self.lookup and self.lookup.finder:
             entries = self.lookup.finder.reader.with_protein_scores(entries, placer)
         return entries, unassigned
 
-    def _cases(self, scale: Scale, decision: Decision) -> pd.DataFrame:
-        """Each case's score on this scale, with how it was rounded and whether its column is in doubt."""
+    def _case_scores(self, scale: Scale, decision: Decision) -> CaseScores:
+        """Each case's score, allowing for what the whole file shows of its column."""
         cases = deciding_scores(decision, scale.name, scale.damaging)
         finding = self._scores.findings.get(scale.name, Finding())
-        cases["margin"] = np.maximum(finding.margin, _VEPS_MARGIN * (cases["flaw"] == Flaw.TWO_DECIMALS))
         if finding.doubt:
-            cases.loc[cases["score"].notna(), ["score", "reason"]] = np.nan, finding.doubt
-        entries = decision.entries
-        is_placed = entries.reindex(columns=["residue"])["residue"].notna()
-        checked = entries.loc[is_placed | (entries["splicing"] != Splicing.UNKNOWN), "variant"]
-        # With a file's own scores and no model, the summary says it once for all rows.
-        needs_remark = scale.name in self.looked_up or self._placer is not None
-        is_unchecked = ~decision.cases["variant"].isin(checked) & needs_remark
-        remarks = pd.Series(_SPLICING_UNKNOWN, cases.index, "str").where(is_unchecked)
-        return cases.assign(middle=cases["score"], remark=remarks)
+            reason = np.where(cases.reason == Reason.NONE, finding.doubt, cases.reason)
+            return replace(cases, score=np.full(len(reason), np.nan), reason=reason)
+        return replace(cases, margin=np.maximum(cases.margin, finding.margin))
 
     def assembly(self) -> Assembly | None:
         stated = self.form.assembly() if self.form.assembly else None
@@ -275,7 +265,6 @@ class Grader:
                 graded.changed = (graded.changed or 0) + moved
 
 
-def _has_any(block: Block, sources: list[pd.DataFrame]) -> Bools:
-    """Whether each row's variant has an entry in one of these sources."""
-    variants = np.concatenate([np.zeros(0, np.int64), *(source["variant"] for source in sources)])
-    return np.isin(block.variants, variants, kind="table")
+def _has_any(block: Block, variants: list[Ints]) -> Bools:
+    """Whether each row's variant is among these."""
+    return np.isin(block.variants, np.concatenate([np.zeros(0, np.int64), *variants]), kind="table")

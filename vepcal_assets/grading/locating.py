@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
+from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.cohort.placement import Placer, Sites
 from vepcal_assets.files.cells import tidy
 from vepcal_assets.files.coded import Coded
@@ -19,8 +19,8 @@ from vepcal_assets.stats.inputs import Bools
 @dataclass(frozen=True)
 class Located:
     maybe_start: Bools  # the rows with a methionine that nothing places, so it may be the start codon
-    found: list[pd.DataFrame] = field(default_factory=list)  # each index's entries
-    placed: pd.DataFrame | None = None  # the model's entries
+    found: list[Entries] = field(default_factory=list)  # each index's entries
+    placed: Entries | None = None  # the model's entries
     sites: Sites | None = None  # of the rows, if they are on the model's assembly
 
 
@@ -43,5 +43,5 @@ def locate(block: Block, lookup: Lookup | None, placer: Placer | None) -> Locate
     if alt.null_count:  # a protein change has a place, though it may have no one allele
         positions = np.where(alt.is_null(), whole_numbers(pos.cast(pa.string())).fill_null(0), positions)
     placed = placer.entries((key.names, np.where(is_first, positions, 0)))
-    maybe_start[placed["variant"]] = False
+    maybe_start[placed.variant] = False
     return Located(maybe_start[block.variants], found, placed, (key.names, positions))

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from vepcal_assets.annotation.effects import matching
+from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.grading.lookup_genes import ReleaseGenes
 from vepcal_assets.sources.scores import proteins
 from vepcal_assets.sources.scores.entries import Hits, IndexReader
@@ -27,7 +27,7 @@ class Finder:
         self.first_disagreeing = ""
         self._counting = threading.Lock()
 
-    def find(self, key: Key, cells: Sequence[pa.Array]) -> tuple[list[pd.DataFrame], Bools]:
+    def find(self, key: Key, cells: Sequence[pa.Array]) -> tuple[list[Entries], Bools]:
         """Each index's entries, and the rows that may change a start codon.
 
         `cells` are every row's chromosome, position and alleles, as the file has them.

@@ -1,14 +1,17 @@
 """What a whole file shows of each column of scores: that it is rounded, or not what its header says."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.config.predictors import Entry
-from vepcal_assets.stats.inputs import sign
+from vepcal_assets.stats.inputs import Bools, Floats, sign
 from vepcal_assets.stats.rounding import decimals_needed
 
 _SAMPLE = 2000  # distinct rows of scores, chosen by their hash so that the order of rows does not matter
@@ -26,12 +29,17 @@ class Finding:
     doubt: Reason = Reason.NONE
 
 
-def zeros_for_missing(scores: pd.DataFrame, entries: Mapping[str, Entry]) -> pd.DataFrame:
+def zeros_for_missing(scores: Mapping[str, Floats], entries: Mapping[str, Entry]) -> dict[str, Bools]:
     """The zeros that stand beside others in a row, which is too much of a coincidence to be scores."""
-    zeros = scores == 0
-    rare = zeros[[name for name in scores if not entries[str(name)].often_zero]].sum(axis=1)
-    all_zero = (zeros.sum(axis=1) >= 2) & (zeros | scores.isna()).all(axis=1)
-    return zeros.mul((rare >= 2) | ((rare == 1) & all_zero), axis=0)
+    zeros = {name: values == 0 for name, values in scores.items()}
+    rare_zeros = sum(zeros[name] for name in scores if not entries[name].often_zero)
+    all_zeros, all_scores = sum(zeros.values()), sum(~np.isnan(values) for values in scores.values())
+    is_coincidence = (rare_zeros >= 2) | ((rare_zeros == 1) & (all_zeros >= 2) & (all_zeros == all_scores))
+    return {name: is_zero & is_coincidence for name, is_zero in zeros.items()}
+
+
+def _mixed(hashes: NDArray[np.uint64], values: Floats) -> NDArray[np.uint64]:
+    return pd.util.hash_array(hashes ^ values.view(np.uint64))
 
 
 class Plausibility:
@@ -39,46 +47,49 @@ class Plausibility:
 
     def __init__(self, entries: Mapping[str, Entry], rounded_by_vep: Collection[str]) -> None:
         self._entries, self._rounded_by_vep = entries, rounded_by_vep
-        self._sample = pd.DataFrame(columns=list(entries), dtype=float)
+        self._sample = dict.fromkeys(entries, np.zeros(0))
+        self._hashes: NDArray[np.uint64] = np.zeros(0, np.uint64)  # of the sample's rows
         self._decimals = dict.fromkeys(entries, 0)  # the most that any score needs
-        self._zeros, self._near_zero, self._zeros_in_a_row = (pd.Series(0, list(entries)) for _ in range(3))
+        self._zeros, self._near_zero, self._zeros_in_a_row = (Counter[str]() for _ in range(3))
 
-    def add(self, scores: pd.DataFrame, of_missense: pd.DataFrame) -> None:
-        """Each has a row for each variant. The second has only the scores on missense transcripts."""
-        self._zeros += (scores == 0).sum()
-        self._near_zero += ((scores != 0) & (scores.abs() <= _NEAR_ZERO)).sum()
-        self._zeros_in_a_row += zeros_for_missing(scores, self._entries).sum()
-        for name, decimals in self._decimals.items():
-            self._decimals[name] = decimals_needed(of_missense[name].to_numpy(), decimals)
+    def add(self, scores: Mapping[str, Floats], of_missense: Mapping[str, Floats]) -> None:
+        """Each has a score for each variant. The second has only those on missense transcripts."""
+        in_a_row, rows = zeros_for_missing(scores, self._entries), {}
+        for name, entry in self._entries.items():
+            self._zeros[name] += int((scores[name] == 0).sum())
+            self._near_zero[name] += int(((scores[name] != 0) & (abs(scores[name]) <= _NEAR_ZERO)).sum())
+            self._zeros_in_a_row[name] += int(in_a_row[name].sum())
+            values = of_missense[name]
+            self._decimals[name] = decimals_needed(values, self._decimals[name])
+            may_be_code = (values == -1) | ((values == 0) & (not entry.often_zero))
+            rows[name] = np.where(may_be_code | np.isnan(values), np.nan, values)
 
-        rare_zeros = (of_missense == 0) & [not entry.often_zero for entry in self._entries.values()]
-        rows = of_missense.mask(rare_zeros | (of_missense == -1)).dropna(how="all")  # which may be codes
-        rows = pd.concat([self._sample, rows.set_axis(pd.util.hash_pandas_object(rows, index=False))])
-        self._sample = rows.iloc[np.unique(rows.index, return_index=True)[1][:_SAMPLE]]
+        hashes = reduce(_mixed, rows.values(), np.zeros(1, np.uint64))
+        hashes, first_rows = np.unique(np.append(self._hashes, hashes), return_index=True)
+        self._hashes, kept = hashes[:_SAMPLE], first_rows[:_SAMPLE]
+        self._sample = {name: np.append(self._sample[name], values)[kept] for name, values in rows.items()}
 
     def findings(self) -> dict[str, Finding]:
         zero_is_missing = {name: self._has_too_many_zeros(name) for name in self._entries}
         # Conservation scores have a 0 of their own for unaligned bases, which says nothing of the file.
         writes_zeros = any(zero_is_missing[name] for name, e in self._entries.items() if e.substitutions_only)
-        reversed_ones = self._against_the_others()
+        doubts = dict.fromkeys(self._against_the_others(), Reason.REVERSED)
+        doubts |= dict.fromkeys(filter(self._is_rescaled, self._entries), Reason.OTHER_SCALE)
         return {
             name: Finding(
-                self._margin(name),
-                zero_is_missing[name] or writes_zeros,
-                Reason.OTHER_SCALE
-                if self._is_rescaled(name)
-                else Reason.REVERSED
-                if name in reversed_ones
-                else Reason.NONE,
+                self._margin(name), zero_is_missing[name] or writes_zeros, doubts.get(name, Reason.NONE)
             )
             for name in self._entries
         }
+
+    def _distinct(self, name: str) -> Floats:
+        return np.unique(self._sample[name][~np.isnan(self._sample[name])])
 
     def _margin(self, name: str) -> float:
         decimals, published = self._decimals[name], self._entries[name].decimals
         if name in self._rounded_by_vep and decimals <= 2:
             return 0.005
-        is_rounded = published and decimals < published and self._sample[name].nunique() >= _TO_SHOW_ROUNDING
+        is_rounded = published and decimals < published and len(self._distinct(name)) >= _TO_SHOW_ROUNDING
         return float(0.5 * 10.0**-decimals) if is_rounded else 0.0
 
     def _has_too_many_zeros(self, name: str) -> bool:
@@ -90,23 +101,25 @@ class Plausibility:
         )
 
     def _is_rescaled(self, name: str) -> bool:
-        scores, entry = self._sample[name].dropna(), self._entries[name]
-        if scores.nunique() < _TO_SHOW_A_SCALE:
+        scores, entry = self._distinct(name), self._entries[name]
+        if len(scores) < _TO_SHOW_A_SCALE:
             return False
         if entry.never_above is not None:
             return bool(scores.min() >= 0 and scores.max() > entry.never_above)
-        return bool(entry.not_all_within and scores.between(*entry.not_all_within).all())
+        return bool(entry.not_all_within and (scores == scores.clip(*entry.not_all_within)).all())
 
     def _against_the_others(self) -> set[str]:
         """The columns that clearly disagree with as many others as they agree with."""
-        oriented = self._sample * [sign(entry.damaging) for entry in self._entries.values()]
-        correlation, scored = oriented.corr(method="spearman"), oriented.notna().astype(int)
-        is_clear = (correlation.abs() > _CLEAR_CORRELATION) & (
-            correlation.abs() * (scored.T @ scored) ** 0.5 > _CLEAR_Z
+        oriented = pd.DataFrame(
+            {name: sign(e.damaging) * self._sample[name] for name, e in self._entries.items()}
         )
-        votes = (is_clear * np.sign(correlation)).fillna(0) * (1 - np.eye(len(correlation)))
-        is_outvoted = (votes < 0).any() & (votes.sum() <= 0)
+        correlation = oriented.corr(method="spearman").fillna(0).to_numpy()
+        scored = oriented.notna().to_numpy(float)
+        z_scores = abs(correlation) * np.sqrt(scored.T @ scored)
+        votes = np.sign(correlation) * (abs(correlation) > _CLEAR_CORRELATION) * (z_scores > _CLEAR_Z)
+        np.fill_diagonal(votes, 0)
+        is_outvoted = (votes < 0).any(axis=0) & (votes.sum(axis=0) <= 0)
         # A tool that turns SIFT round does so to every score whose low end is damaging, and those then agree.
-        high = [name for name, entry in self._entries.items() if entry.damaging == "high"]
-        is_turned = (votes.loc[high].sum() < 0) & ~votes.columns.isin(high)
-        return set(votes.columns[is_outvoted | is_turned])
+        is_high = np.array([entry.damaging == "high" for entry in self._entries.values()])
+        is_turned = (votes[is_high].sum(axis=0) < 0) & ~is_high
+        return set(oriented.columns[is_outvoted | is_turned])

@@ -9,18 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
-from vepcal_assets.annotation.entries import Flaw
-from vepcal_assets.annotation.lists import holds_any, least
+from vepcal_assets.annotation.entries import Entries, Flaw
+from vepcal_assets.annotation.lists import codes, holds_any, least
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.scores import ScoreColumn, Scores
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.files.cells import as_text, parse_scores
+from vepcal_assets.files.cells import as_text, keep_most_damaging, parse_scores
 from vepcal_assets.files.commas import Commas, comma_signs
 from vepcal_assets.grading.block import Block, Form
 from vepcal_assets.grading.columns import Found
 from vepcal_assets.grading.plausibility import Finding, Plausibility, zeros_for_missing
-from vepcal_assets.stats.inputs import Bools, Ints, sign
+from vepcal_assets.stats.inputs import Bools, Floats, Ints
 
 Judgement = tuple[Commas, Finding]  # of a column
 
@@ -46,12 +46,12 @@ class FileScores:
         self.findings: dict[str, Finding] = {}  # by which the last block was read
 
     def read(
-        self, block: Block, lines: Ints, reading: Reading, own: pd.DataFrame
+        self, block: Block, lines: Ints, reading: Reading, own: Entries
     ) -> tuple[dict[str, Scores], dict[str, Ints]]:
         """The graded predictors' scores in `own`, and the rows whose score may be another allele's."""
         if not self._found:
             return {}, {}
-        rows, effects = own["row"].to_numpy(), own["effect"].to_numpy()
+        rows, effects = own.row, own.effect
         gravest = (
             least(effects, rows, len(block.numbers), UNKNOWN_EFFECT) if reading.columns.of_effects else None
         )
@@ -69,7 +69,7 @@ class FileScores:
                 )
                 self._count_unreadable(name, scores[name], as_written, effects == MISSENSE)
 
-        values = pd.DataFrame({name: one.values for name, one in scores.items()})
+        values = {name: one.values for name, one in scores.items()}
         self._judge(values, own)
         # A tool that wrote -1 where that cannot be a score means the same by it in its other columns.
         coded = [
@@ -79,11 +79,10 @@ class FileScores:
         has_minus_one, zeros = np.any(coded, axis=0), zeros_for_missing(values, self._entries)
         graded = {}
         for name in self._graded:
-            is_code = (values[name] == -1) & (
-                has_minus_one | (self._found[name].header in self._form.minus_one_is_missing)
-            )
+            minus_one_is_missing = self._found[name].header in self._form.minus_one_is_missing
+            is_code = (values[name] == -1) & (has_minus_one | minus_one_is_missing)
             is_code |= zeros[name] | ((values[name] == 0) & self.findings[name].zero_is_missing)
-            graded[name] = scores[name].without_codes(is_code.to_numpy())
+            graded[name] = scores[name].without_codes(is_code)
         return graded, unassigned
 
     def judgements(self) -> dict[str, Judgement]:
@@ -130,23 +129,25 @@ class FileScores:
         text, ambiguous = commas.resolved(coded.dictionary)
         return pc.if_else(ambiguous, "?", text).take(coded.indices)
 
-    def _judge(self, values: pd.DataFrame, own: pd.DataFrame) -> None:
-        ways = [sign(entry.damaging) for entry in self._entries.values()]
-        oriented, is_missense = values * ways, own["effect"] == MISSENSE
-        of_variants = oriented.groupby(own["variant"], sort=False).max()
-        of_missense = (
-            of_variants
-            if is_missense.all()
-            else oriented[is_missense].groupby(own["variant"], sort=False).max()
-        )
-        self._plausibility.add(of_variants * ways, of_missense * ways)
+    def _judge(self, values: Mapping[str, Floats], own: Entries) -> None:
+        variants = codes(pa.array(own.variant))
+
+        def of_variants(name: str, among: Bools | bool) -> Floats:
+            scores = np.full(variants.max(initial=-1) + 1, np.nan)
+            keep_most_damaging(
+                scores, variants, np.where(among, values[name], np.nan), self._entries[name].damaging
+            )
+            return scores
+
+        of_missense = {name: of_variants(name, own.effect == MISSENSE) for name in values}
+        self._plausibility.add({name: of_variants(name, True) for name in values}, of_missense)
         self._blocks += 1
         if self._blocks.bit_count() == 1:  # ever more seldom, as the whole file has the last word
             self.findings = {
                 name: finding for name, (_, finding) in (self._known or self.judgements()).items()
             }
         self._findings_used |= {
-            (name, self.findings[name]) for name in self._graded if of_missense[name].count()
+            (name, self.findings[name]) for name in self._graded if not np.isnan(of_missense[name]).all()
         }
 
     def _count_unreadable(

@@ -61,21 +61,23 @@ class Rules:
     def needs_genes(self) -> bool:
         return self.scope is not None or bool(self.own)
 
-    def award(self, scores: Floats, margins: Floats, genes: pa.Array, proteins: pa.Array) -> Awards:
-        """`margins` say how far each score may be from its value before it was rounded."""
-        scored = ~np.isnan(scores)
+    def award(self, mildest: Floats, gravest: Floats, genes: pa.Array, proteins: pa.Array) -> Awards:
+        """Before it was rounded, each score lay between its `mildest` and its `gravest`."""
+        scored = ~np.isnan(mildest)
         if self.needs_genes:
             names = pc.binary_join_element_wise(genes.fill_null(""), proteins.fill_null(""), "\t")
             coded = pc.dictionary_encode(pc.if_else(scored, names, "\t"))
             choices = [self.choose(*pair.split("\t", 1)) for pair in coded.dictionary.to_pylist()]
             chosen = np.asarray(coded.indices)
         else:
-            choices, chosen = [self.choose("", "")], np.zeros(len(scores), np.int32)
+            choices, chosen = [self.choose("", "")], np.zeros(len(scored), np.int32)
 
         way = sign(self.damaging)
         cuts = np.array([[choice.cuts.get(level, np.nan) for level in LEVELS] for choice in choices])
         cuts = way * cuts.reshape(-1, len(LEVELS))
-        points = points_of_rounded(scores, margins, lambda values: points_by_row(way * values, cuts, chosen))
+        points = points_by_row(way * mildest, cuts, chosen)
+        if (mildest != gravest)[scored].any():
+            points = points_of_rounded(points, points_by_row(way * gravest, cuts, chosen))
         withheld = np.array([choice.reason is not None for choice in choices], bool)[chosen]
         points[withheld | ~scored] = np.nan
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -67,10 +66,10 @@ class VcfGrader:
         yield self.header.graded(self._replaced, added)
         irregular: list[int] = []
         with streams.explained(self.header.path):
-            # While one block is written, the next is graded. A lookup is slow enough for a thread of its own.
-            locate = partial(streams.in_threads, ahead=1) if self.grader.lookup else map
-            located = locate(self._located, self._blocks())
-            for parts, additions in streams.in_threads(self._graded, located, ahead=1):
+            # One block is read, and one is graded, while a third is written. A lookup takes a fourth turn.
+            located = map(self._located, streams.made_ahead(self._blocks()))
+            graded = map(self._graded, streams.made_ahead(located) if grader.lookup else located)
+            for parts, additions in streams.made_ahead(graded):
                 for part in parts:
                     irregular += part.lines.irregular
                     own, additions = additions[: len(part.parsed)], additions[len(part.parsed) :]

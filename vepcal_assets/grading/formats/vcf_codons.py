@@ -39,10 +39,16 @@ class Codons:
     def bar(self, records: Records, located: Located) -> None:
         if not (self._has_samples and located.sites and located.placed is not None):
             return
-        placed = located.placed.dropna(subset="residue")
-        rows = placed["variant"].to_numpy()
-        coding = placed[_CODON].assign(
-            position=located.sites[1][rows], row=records.numbers[rows], number=records.allele_numbers[rows]
+        placed = located.placed[located.placed.residue > 0]
+        rows = placed.variant
+        coding = pd.DataFrame(
+            {
+                "transcript": placed.transcript.to_pandas(),
+                "residue": placed.residue,
+                "position": located.sites[1][rows],
+                "row": records.numbers[rows],
+                "number": records.allele_numbers[rows],
+            }
         )
         self._coding.append(coding.assign(block=len(self._coding)))
         self._judge(_sharing_a_codon(coding, "position"), records.parts)

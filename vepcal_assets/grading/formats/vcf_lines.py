@@ -14,7 +14,9 @@ from vepcal_assets.grading.formats.vcf_header import Header, encoded
 from vepcal_assets.stats.inputs import Bools, Ints
 
 CHROM, POS, ID, REF, ALT, INFO = 0, 1, 2, 3, 4, 7
-_CACHED_BYTES = 120_000  # searched at a time, so that no step needs fresh memory
+_CACHED_BYTES = 1_000_000  # searched at a time
+# Threads lose time whenever they take turns at the interpreter, so each step on the text is a long one.
+_PART_BYTES = 8_000_000
 _TAB, _RETURN = ord("\t"), ord("\r")
 
 
@@ -132,9 +134,9 @@ class Part:
 
 
 def read_parts(header: Header, sift: Callable[[Lines], Part]) -> Generator[Part]:
-    """All that follows the header. `sift` runs on other threads."""
+    """All that follows the header."""
     done = len(header.lines)
-    for part in streams.in_threads(lambda body: sift(Lines(body, header.ending)), _bodies(header)):
+    for part in (sift(Lines(body, header.ending)) for body in _bodies(header)):
         lines = part.lines
         ends_in_data = not lines.is_ended and lines.count in (*lines.rows[-1:], *lines.irregular[-1:])
         if ends_in_data and lines.last_tabs < header.lines[-1].rstrip().count("\t"):
@@ -149,7 +151,7 @@ def read_parts(header: Header, sift: Callable[[Lines], Part]) -> Generator[Part]
 
 def _bodies(header: Header) -> Iterator[bytes]:
     skip = sum(len(encoded(line)) for line in header.lines)
-    for content in streams.line_blocks(header.path):
+    for content in streams.line_blocks(header.path, size=_PART_BYTES):
         if skip < len(content):
             yield content[skip:]
         skip = max(0, skip - len(content))

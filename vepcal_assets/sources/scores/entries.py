@@ -4,19 +4,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.dbnsfp import Listed
 from vepcal_assets.annotation.effects import MISSENSE
-from vepcal_assets.annotation.entries import score_of
+from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists
 from vepcal_assets.annotation.scores import ScoreColumn
 from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
-from vepcal_assets.files.cells import as_arrow, keep_most_damaging
+from vepcal_assets.files.cells import keep_most_damaging
 from vepcal_assets.sources.scores.index import IndexedFile, ScoreIndex
 from vepcal_assets.sources.scores.keys import Key
 from vepcal_assets.sources.scores.proteins import as_short, column
@@ -63,7 +62,7 @@ class IndexReader:
             Hits(files, p.asked, p.rows, self.searches[files].describe(p.rows)) for files, p in exact.items()
         ]
 
-    def entries(self, hits: Hits) -> pd.DataFrame:
+    def entries(self, hits: Hits) -> Entries:
         """An entry for each transcript of each row."""
         transcripts, marks, changes, genes, proteins = (
             column(hits.described, name) for name in ("transcript", "marks", "change", "gene", "protein")
@@ -81,12 +80,12 @@ class IndexReader:
                         members.beside(lists)
                     )
                     scores = np.where((lists.lengths == members.lengths)[members.owners], own, scores)
-                entries[score_of(name)] = scores
+                entries.scores[name] = scores
         return entries
 
     def with_protein_scores(
-        self, entries: pd.DataFrame, placer: Placer | None, *, own_changes: bool = False
-    ) -> pd.DataFrame:
+        self, entries: Entries, placer: Placer | None, *, own_changes: bool = False
+    ) -> Entries:
         """The joined entries, with scores from the indexes that are keyed by protein change.
 
         The changes are those that other indexes gave. With `own_changes`, a variant's own are tried first.
@@ -95,18 +94,17 @@ class IndexReader:
             if index.keyed_by == "allele":
                 continue
             search, scores = self.searches[index.files], np.full(len(entries), np.nan)
-            variants = entries["variant"].to_numpy()
+            variants = entries.variant
             for of_file in (True, False) if own_changes else (False,):
                 unscored = ~np.isin(variants, variants[~np.isnan(scores)])
-                asked = entries[(entries["own"] == of_file) & (entries["effect"] == MISSENSE) & unscored]
-                protein, transcript, gene, change = (
-                    as_arrow(asked[key].astype("str")) for key in ("protein", "transcript", "gene", "change")
-                )
+                positions = np.flatnonzero((entries.own == of_file) & (entries.effect == MISSENSE) & unscored)
+                asked = entries[positions]
+                gene = asked.gene
                 if placer:  # the file may have a gene under a former symbol
                     theirs = search.gene_names()
                     gene = pc.coalesce(theirs.take(pc.index_in(gene, placer.current(theirs))), gene)
-                found = search.by_protein([protein, transcript], gene, change, asked.index.to_numpy())
+                found = search.by_protein([asked.protein, asked.transcript], gene, asked.change, positions)
                 values = np.asarray(search.scores(index.scores_file, found.rows)["score"])
                 keep_most_damaging(scores, found.asked, values, predictor.damaging)
-            entries[score_of(name)] = scores
+            entries.scores[name] = scores
         return entries

@@ -7,7 +7,8 @@ import pandas as pd
 
 from vepcal_assets.annotation.decide import decide
 from vepcal_assets.annotation.effects import MISSENSE
-from vepcal_assets.annotation.entries import entries_of, joined
+from vepcal_assets.annotation.entries import Entries
+from vepcal_assets.annotation.joining import joined
 from vepcal_assets.annotation.rows import genes_of_rows, scores_of_rows
 from vepcal_assets.cohort.placement import Placer, sites_of
 from vepcal_assets.config.assemblies import Assembly
@@ -44,7 +45,7 @@ def join_scores(
         )
     genes, numbers = proteins.tidy_genes(as_arrow(variants["gene"])), np.arange(len(variants))
     accessions, changes = (as_arrow(variants[name]) for name in ("protein", "protein_change"))
-    own = entries_of(numbers, row=numbers, gene=genes, protein=accessions, change=changes, effect=MISSENSE)
+    own = Entries.of(numbers, row=numbers, gene=genes, protein=accessions, change=changes, effect=MISSENSE)
 
     reader = IndexReader(indexes, [scores for _, scores in indexes.values()], assembly, store)
     hits = reader.hits(reader.at_sites(variants_key(variants)))
