@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.files.field_kernels import Places, Words
-from vepcal_assets.files.fields import Spans, places_of
+from vepcal_assets.files.fields import Spans
 from vepcal_assets.stats.compiling import compiled, inlined
 
 COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
@@ -35,15 +36,15 @@ def scan(text: bytes, width: int, keys: Sequence[str]) -> dict[str, Coded] | Non
 
     None unless every line has `width` cells, and its line ending. A key has at most 15 letters.
     """
-    if not text.endswith(b"\n") or len(text) < width:
+    if not text.endswith(b"\n"):
         return None
+    text = text.ljust(64)
     content, names = np.frombuffer(text, np.uint8), [*COLUMNS[:_SITE], *keys]
     words: Words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))  # the eight bytes from each byte on
-    separators, lines = places_of(text, b"\t\n;")
-    codes, starts, ends = np.zeros((3, len(names), lines + 1), np.int32)
+    codes, starts, ends = np.zeros((3, len(names), _count_lines(content) + 1), np.int32)
     slots = np.zeros((len(names), 2**_SLOT_BITS), np.int32)
     found = _Found(codes, starts, ends, np.zeros(len(names), np.int32), slots)
-    if not _read_lines(content, words, separators, width, tuple(map(_pattern, keys)), found):
+    if not _read_lines(content, words, width, tuple(map(_pattern, keys)), found):
         return None
     return {
         name: Coded(codes[row, :-1], Spans(text, starts[row, : last + 1], ends[row, : last + 1]).cells())
@@ -59,37 +60,62 @@ def _pattern(key: str) -> tuple[np.uint64, ...]:
 
 
 @compiled
-def _read_lines(
-    text: Text, words: Words, separators: Places, width: int, patterns: Any, found: _Found
-) -> bool:
+def _count_lines(text: Text) -> int:
+    count = np.int32(0)
+    for at in range(len(text)):
+        count = np.int32(count + (text[at] == _LINE_FEED))
+    return int(count)
+
+
+@inlined
+def _separators(text: Text, start: int) -> np.uint64:
+    """A bit for each of the 64 bytes from `start`, which is set if it ends a cell or a pair of INFO."""
+    bits, first = np.uint64(0), min(start, len(text) - 64)
+    for at in range(64):  # a fixed number, so that they are compared all at once
+        byte = text[np.uint64(first + at)]
+        bits |= np.uint64((byte == _TAB) | (byte == _LINE_FEED) | (byte == _SEMICOLON)) << np.uint64(at)
+    return np.uint64(bits >> np.uint64(start - first))
+
+
+@compiled
+def _read_lines(text: Text, words: Words, width: int, patterns: Any, found: _Found) -> bool:
     """Gives each wanted cell a code. False for a line of another width."""
     line = column = start = 0
-    for place in separators:
-        end = place
-        separator, row = text[np.uint64(place)], -1
-        if column == _INFO:
-            end -= text[np.uint64(place - 1)] == _RETURN
-            first, second, length = _word_at(words, start), _word_at(words, start + 8), 0
-            for key in range(len(patterns)):
-                head, tail, head_mask, tail_mask, size = patterns[key]
-                if (first & head_mask == head) & (second & tail_mask == tail):
-                    row, length = _SITE + key, int(np.int64(size))
-            start += length
-        elif separator == _SEMICOLON:
-            continue
-        elif column < _SITE:
-            row = column
-        cell = np.uint64(max(row, 0)), np.uint64(line)
-        # Only a key's first value counts, so that there are never more codes than lines.
-        if row >= 0 and end > start and not found.codes[cell]:
-            found.codes[cell] = _code(words, start, end, row, found)
-        start = place + 1
-        column += separator == _TAB
-        if separator == _LINE_FEED:
-            if column != width - 1:
-                return False
-            line, column = line + 1, 0
+    for offset in range(0, len(text), 64):
+        bits = _separators(text, offset)
+        while bits:
+            place = end = offset + int(np.int64(trailing_zeros(bits)))
+            bits &= bits - np.uint64(1)
+            separator, row = text[np.uint64(place)], -1
+            if column == _INFO:
+                end -= text[np.uint64(place - 1)] == _RETURN
+                row, start = _wanted_value(words, start, patterns)
+            elif separator == _SEMICOLON:
+                continue
+            elif column < _SITE:
+                row = column
+            cell = np.uint64(max(row, 0)), np.uint64(line)
+            # Only a key's first value counts, so that there are never more codes than lines.
+            if row >= 0 and end > start and not found.codes[cell]:
+                found.codes[cell] = _code(words, start, end, row, found)
+            start = place + 1
+            column += separator == _TAB
+            if separator == _LINE_FEED:
+                if column != width - 1:
+                    return False
+                line, column = line + 1, 0
     return True
+
+
+@inlined
+def _wanted_value(words: Words, start: int, patterns: Any) -> tuple[int, int]:
+    """The row in `_Found` of the pair at `start`, or -1, and where its value starts."""
+    first, second, row, length = _word_at(words, start), _word_at(words, start + 8), -1, 0
+    for key in range(len(patterns)):
+        head, tail, head_mask, tail_mask, size = patterns[key]
+        if (first & head_mask == head) & (second & tail_mask == tail):
+            row, length = _SITE + key, int(np.int64(size))
+    return row, start + length
 
 
 @inlined
