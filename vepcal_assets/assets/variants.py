@@ -1,35 +1,33 @@
 """missense_variants: one row per variant, with its label, flags and scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 import pyarrow.parquet as pq
 
-from vepcal_assets.annotation.effects import UNREADABLE, consequence_effect
-from vepcal_assets.assets import earlier
 from vepcal_assets.assets.joint import Joint, add_joint_scores
 from vepcal_assets.assets.raw import RAW, READING, manifest_of
 from vepcal_assets.assets.score_index import index_of
 from vepcal_assets.assets.shrinkage import clinvar_dates, shrinkage, vanished
 from vepcal_assets.assets.step import Inputs, Outputs, Step
 from vepcal_assets.assets.transcripts import placer_of
+from vepcal_assets.assets.variant_flags import add_flags, flag_members_training
+from vepcal_assets.assets.variant_flags import training_column as training_column
+from vepcal_assets.assets.variant_records import select_records
 from vepcal_assets.checks import cohort, continuity, integrity
 from vepcal_assets.checks.check import Kind, blocks, warns
-from vepcal_assets.cohort import flags, genes, labels
-from vepcal_assets.cohort.curation import Curation, curate
-from vepcal_assets.cohort.funnel import REASONS, Selection, select
+from vepcal_assets.cohort import genes
+from vepcal_assets.cohort.funnel import REASONS, Selection
 from vepcal_assets.cohort.placement import Placer, with_genes_and_residues
-from vepcal_assets.config.assemblies import one_assembly
 from vepcal_assets.config.declared import declare
 from vepcal_assets.config.predictors import Predictor
-from vepcal_assets.config.settings import DEFAULT_PREDICTORS, Settings
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.figures.bars import bars
-from vepcal_assets.sources.curated import read_curated
-from vepcal_assets.sources.raw import FEW_VALUES, PUBLIC_SOURCES, RAW_COLUMNS, score_column
+from vepcal_assets.sources.raw import PUBLIC_SOURCES, RAW_COLUMNS
 from vepcal_assets.sources.scores import join_scores
 from vepcal_assets.storage.models import Column, Columns, Model, Number, about, columns, unless_none
-from vepcal_assets.storage.staging import Output, read_parquet
+from vepcal_assets.storage.staging import Output
 
 VARIANTS = "missense_variants"
 
@@ -86,10 +84,6 @@ class Result(Model):
 
 def cohort_of(outputs: Inputs | Outputs) -> Result:
     return outputs[VARIANTS].result(Result)
-
-
-def training_column(predictor: Predictor) -> str:
-    return f"in_training:{predictor.name}"
 
 
 def _variant_columns(panel: Sequence[Predictor]) -> Columns:
@@ -177,13 +171,7 @@ def _shrinkage(outputs: Outputs) -> pd.DataFrame:
 
 def _build(inputs: Inputs) -> Output:
     manifest, placer = manifest_of(inputs), placer_of(inputs)
-    raw, absent = _read_raw(inputs)
-    curation = _curated(raw, inputs, placer)
-    raw = curation.records
-    from_source = {p.name: p.damaging for p in inputs.settings.panel if p.name in raw}
-    selection = select(raw, inputs.settings.cohort, from_source)
-    selection.excluded["overruled"] = curation.overruled
-    selection.notes += curation.notes
+    selection, records = select_records(inputs, placer)
     _join_scores(selection, inputs, placer)
     if placer and selection.identity == "allele":
         selection.variants = with_genes_and_residues(selection.variants, placer)
@@ -193,13 +181,13 @@ def _build(inputs: Inputs) -> Output:
     if dates:
         selection.notes.append(f"Gene symbols that a spreadsheet made into dates count as unknown: {dates}.")
     genes_not_found = _keep_chosen_genes(selection, inputs.settings, placer)
-    present = [p for p in inputs.settings.panel if p.name not in absent and not p.combine]
-    inclusion_rules = _add_flags(selection, raw, present, inputs, placer)
+    present = [p for p in inputs.settings.panel if p.name not in records.absent and not p.combine]
+    inclusion_rules = add_flags(selection, records.disease_genes, present, inputs, placer)
     unit = _settle_unit(selection)
     joint, unmade = add_joint_scores(selection.variants, inputs.settings.panel)
     for predictor in (predictor for predictor in inputs.settings.panel if predictor.name in joint):
         present.append(predictor)
-        _flag_members_training(selection.variants, predictor, present)
+        flag_members_training(selection.variants, predictor, present)
 
     variants = selection.variants
     sizes = {"pathogenic": int(variants["label"].sum()), "benign": int((~variants["label"]).sum())}
@@ -213,15 +201,15 @@ def _build(inputs: Inputs) -> Output:
     )
     result = Result.of(
         cohort={
-            "input": len(raw) + curation.overruled,
+            "input": records.count,
             **sizes,
             "excluded": excluded,
             "told_apart_by": selection.identity,
             "unit": unit,
-            "curated": _count_curated(raw, variants, present),
+            "curated": _count_curated(records.curated, variants, present),
         },
         coverage={predictor.name: _coverage(variants, predictor) for predictor in present},
-        absent=absent | unmade,
+        absent=records.absent | unmade,
         joint=joint,
         inclusion_rules=inclusion_rules,
         genes_not_found=genes_not_found,
@@ -230,7 +218,7 @@ def _build(inputs: Inputs) -> Output:
     counts = dict(zip(funnel["meaning"], funnel["records"], strict=True))
     return Output(
         result,
-        {"variants": variants, "funnel": funnel, "unknown_terms": _unknown_terms(raw, manifest.is_public)},
+        {"variants": variants, "funnel": funnel, "unknown_terms": records.unknown_terms},
         sizes | {"excluded": sum(excluded.values())},
         {"funnel": bars("Where each record went", counts, simulated=manifest.simulated)},
     )
@@ -246,24 +234,11 @@ def _settle_unit(selection: Selection) -> str:
     return "protein"
 
 
-def _curated(raw: pd.DataFrame, inputs: Inputs, placer: Placer | None) -> Curation:
-    path, assembly = inputs.settings.cohort.curated, manifest_of(inputs).assembly
-    if path is None:
-        return Curation(raw)
-    from_source = [predictor for predictor in inputs.settings.panel if predictor.name in raw]
-    table = read_curated(path, from_source, chosen={}, section="the usual header", prefer=assembly)
-    one_assembly({path.name: table.assembly, "the source": assembly})
-    rows = table.rows.rename(columns={score_column(p.key): p.name for p in from_source})
-    if placer:
-        raw, rows = map(placer.with_current_genes, (raw, rows))
-    return curate(raw, rows, str(path))
-
-
-def _count_curated(raw: pd.DataFrame, variants: pd.DataFrame, present: Sequence[Predictor]) -> Curated | None:
-    if "curated" not in raw:
+def _count_curated(rows: int | None, variants: pd.DataFrame, present: Sequence[Predictor]) -> Curated | None:
+    if rows is None:
         return None
     scores = variants.loc[variants["curated"], [predictor.name for predictor in present]]
-    return Curated.of(rows=raw["curated"].sum(), kept=len(scores), scored=scores.notna().any(axis=1).sum())
+    return Curated.of(rows=rows, kept=len(scores), scored=scores.notna().any(axis=1).sum())
 
 
 def _coverage(variants: pd.DataFrame, predictor: Predictor) -> Coverage:
@@ -271,78 +246,6 @@ def _coverage(variants: pd.DataFrame, predictor: Predictor) -> Coverage:
     return Coverage.of(
         combined=scored.mean(), pathogenic=scored[pathogenic].mean(), benign=scored[~pathogenic].mean()
     )
-
-
-def _add_flags(
-    selection: Selection,
-    raw: pd.DataFrame,
-    present: Sequence[Predictor],
-    inputs: Inputs,
-    placer: Placer | None,
-) -> dict[str, int | None] | None:
-    """Adds the columns that narrow the cohort for one use, and returns the inclusion rules' counts."""
-    variants, manifest, rules = selection.variants, manifest_of(inputs), None
-    if manifest.curated:
-        variants["evidence_eligible"] = True
-    else:
-        disease_genes, notes = flags.genes_with_disease(raw)
-        disease_genes |= placer.current_set(disease_genes) if placer else set()
-        selection.notes += [] if manifest.simulated else notes
-        variants["evidence_eligible"], rules = flags.evidence_eligible(variants, disease_genes)
-    if inputs.settings.holdout.earlier:
-        _flag_status_then(selection, inputs)
-    for predictor in present:
-        if predictor.training:
-            listed = flags.in_training_list(variants, predictor.training, manifest.assembly, placer)
-            variants[training_column(predictor)] = listed
-    if manifest.simulated:
-        variants["simulated"] = True
-    return rules
-
-
-def _flag_members_training(variants: pd.DataFrame, joint: Predictor, panel: Sequence[Predictor]) -> None:
-    if listed := [training_column(p) for p in panel if p.name in joint.combine and p.has_training_list]:
-        variants[training_column(joint)] = variants[listed].any(axis=1)
-
-
-def _read_raw(inputs: Inputs) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The records, with a column for each predictor that they score, and the default ones that they lack."""
-    settings, path = inputs.settings, inputs[RAW].tables["records"]
-    offered = pq.read_schema(path).names
-    from_source = [predictor for predictor in settings.panel if predictor.is_in_source]
-    names = {score_column(p.key): p for p in from_source if score_column(p.key) in offered}
-    raw = read_parquet(path, [*RAW_COLUMNS, *names], read_dictionary=FEW_VALUES)
-    raw = raw.rename(columns={column: predictor.name for column, predictor in names.items()})
-    absent = {}
-    for predictor in from_source:
-        if predictor.name not in raw or raw[predictor.name].isna().all():
-            absent[predictor.name] = f"The source has no {predictor.title} scores."
-            if not predictor.optional or len(absent) == sum(not p.combine for p in settings.panel):
-                origin = manifest_of(inputs).origin
-                raise VepcalError(
-                    f'There are no {predictor.title} scores beside {origin}. Give them as file = "..." '
-                    f"under [predictors.{predictor.name}], or study other predictors."
-                )
-    if len(absent) > len(DEFAULT_PREDICTORS):  # under all_predictors, for which one sentence will do
-        absent = dict.fromkeys(absent, f"The source lacks {len(absent)} of the catalogue's predictors.")
-    return raw.drop(columns=list(absent), errors="ignore"), absent
-
-
-def _unknown_terms(raw: pd.DataFrame, is_public: bool) -> pd.DataFrame:
-    unknown: dict[tuple[str, str], Callable[[str], bool]] = {
-        ("label", "significance"): lambda text: labels.classify(text) == "unknown_term",
-        ("review status", "review_status"): lambda text: labels.stars(text) is None,
-        ("consequence", "consequence"): lambda text: consequence_effect(text) == UNREADABLE,
-    }
-    panel = raw[raw["curated"]] if "curated" in raw else raw[:0]
-    rows = [
-        (field, text, count, is_public and not (panel[column] == text).any())
-        for (field, column), is_unknown in unknown.items()
-        for text, count in raw[column].value_counts().items()
-        if is_unknown(str(text))
-    ]
-    types = {"field": "str", "value": "str", "records": "int64", "public": "bool"}
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
 
 
 def _join_scores(selection: Selection, inputs: Inputs, placer: Placer | None) -> None:
@@ -378,17 +281,3 @@ def _keep_chosen_genes(selection: Selection, settings: Settings, placer: Placer 
     wanted = placer.current_set(wanted) if placer else wanted
     selection.keep_genes(wanted)
     return sorted(wanted - genes.all_symbols(selection.variants["gene"]))
-
-
-def _flag_status_then(selection: Selection, inputs: Inputs) -> None:
-    variants, now = selection.variants, manifest_of(inputs).assembly
-    then = inputs[earlier.EARLIER].result(earlier.Result).manifest.assembly
-    records = inputs[earlier.EARLIER].table("records")
-    same_assembly = now == then and selection.identity == "allele"
-    if same_assembly or (variants["clinvar_id"].notna().all() and records["clinvar_id"].notna().any()):
-        variants["earlier"] = flags.status_then(variants, records, same_assembly=same_assembly)
-    elif selection.identity == "allele":
-        raise VepcalError(
-            f"The earlier release is on {then}, and the variants on {now or 'an unstated assembly'}. "
-            "Use one assembly, and state it as source.assembly."
-        )

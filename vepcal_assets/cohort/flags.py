@@ -1,6 +1,7 @@
 """Flags that narrow the cohort for one use: evidence, a training list, or an earlier release."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,13 +24,18 @@ _ONLY_SUBSTITUTIONS = (
 )
 
 
-def genes_with_disease(raw: pd.DataFrame) -> tuple[set[str], list[str]]:
+class DiseaseGenes(NamedTuple):
+    symbols: set[str]
+    notes: list[str]
+
+
+def genes_with_disease(raw: pd.DataFrame) -> DiseaseGenes:
     """The genes with a pathogenic record of any type, and a note if the source cannot supply every type."""
     is_pathogenic = by_value(raw["significance"], lambda text: labels.classify(text) == "pathogenic")
     rows = raw.loc[is_pathogenic, ["gene", "ref", "alt"]]
     found = {symbol.upper() for cell in rows["gene"].dropna().unique() for symbol in genes.symbols(cell)}
     has_indels = (rows["ref"].str.len() != rows["alt"].str.len())[rows["ref"].notna()].any()
-    return found, [] if has_indels or not found else [_ONLY_SUBSTITUTIONS]
+    return DiseaseGenes(found, [] if has_indels or not found else [_ONLY_SUBSTITUTIONS])
 
 
 def evidence_eligible(variants: pd.DataFrame, disease_genes: set[str]) -> tuple[Bools, dict[str, int | None]]:

@@ -187,7 +187,7 @@ def _as_variants(records: pd.DataFrame, identity: str) -> pd.DataFrame:
 
 
 def _has(raw: pd.DataFrame, *columns: str) -> bool:
-    return any(raw[column].count() for column in columns)
+    return any(raw[column].notna().any() for column in columns)
 
 
 def _coded(cells: pd.Series[Any]) -> Coded:

@@ -1,7 +1,8 @@
 """Gene symbols: a variant's own, which may be several, and a user's gene set."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Set
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +28,13 @@ def is_date(symbol: str) -> bool:
     return bool(_DATE.fullmatch(symbol))
 
 
-def symbols(cell: str) -> set[str]:
+@lru_cache(maxsize=100_000)
+def symbols(cell: str) -> Set[str]:
     """The symbols in a cell such as "BRCA1;BRCA1" or ClinVar's "ABC1-AS1:902|ABC1:901"."""
     if cell.isalnum():  # as nearly all are
-        return {cell}
+        return frozenset([cell])
     cell = _TRANSCRIPT_AFTER.sub("", _TRANSCRIPT_BEFORE.sub(r"\1", cell))
-    return {symbol.partition(":")[0].strip() for symbol in re.split(r"[|;,&]", cell)} - {"", "."}
+    return frozenset(symbol.partition(":")[0].strip() for symbol in re.split(r"[|;,&]", cell)) - {"", "."}
 
 
 def settled(genes: pd.Series[Any]) -> tuple[pd.Series[str], list[str]]:

@@ -1,9 +1,10 @@
 """The transcript model as a reader for the table of entries, and the cohort's genes and residues from it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import SPLICE_SITE, START_LOST, STOP_LOST, UNKNOWN_EFFECT
 from vepcal_assets.annotation.entries import Entries, unversioned
+from vepcal_assets.annotation.lists import firsts
 from vepcal_assets.annotation.marks import CANONICAL, MANE_PLUS_CLINICAL, MANE_SELECT
 from vepcal_assets.cohort.genes import symbols
-from vepcal_assets.files.cells import as_arrow
+from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.transcripts import stored
@@ -26,6 +28,7 @@ _MARKS = {
     stored.PLUS_CLINICAL: MANE_PLUS_CLINICAL,
     stored.REFSEQ_SELECT: CANONICAL,
 }
+_ID = re.compile(r"(?i)\s*(HGNC|GeneID|NCBIGene|Ensembl)(:\w+)+\s*")
 
 Sites = tuple[Coded, Ints]  # each variant's chromosome and position, which is below 1 where it is unknown
 
@@ -34,12 +37,18 @@ def sites_of(variants: pd.DataFrame) -> Sites:
     return Coded.of(as_arrow(variants["chrom"])), variants["pos"].to_numpy(np.int64, na_value=0)
 
 
+class _Current(NamedTuple):
+    symbols: str | None  # of a cell's genes, joined by ";"
+    has_a_synonym: bool
+
+
 class Placer:
     """Give it sites only if they are on the model's assembly. Names hold on either."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.ambiguous: dict[str, tuple[str, ...]] = {}  # the names met so far that several genes share
+        self._anywhere = lru_cache(maxsize=100_000)(self._current)
 
     def entries(self, sites: Sites) -> Entries:
         """An entry for each transcript in whose coding sequence, or at whose splice site, a variant lies.
@@ -78,13 +87,12 @@ class Placer:
         One gene's former symbol can be another's, so with `sites` it counts only where its gene lies.
         """
         coded = Coded.of(cells)
-        distinct = coded.values.to_pylist()
-        renamed = pa.array([self._current(cell, None) for cell in distinct], pa.string()).take(coded.codes)
+        found = [self._anywhere(cell) for cell in coded.values.to_pylist()]
+        renamed = pa.array([cell.symbols for cell in found], pa.string()).take(coded.codes)
         if not sites:
             return renamed
-        depends_on_site = coded.spread(np.array([self._has_a_synonym(cell) for cell in distinct], bool)) & (
-            sites[1] > 0
-        )
+        has_a_synonym = np.array([cell.has_a_synonym for cell in found], bool)
+        depends_on_site = coded.spread(has_a_synonym) & (sites[1] > 0)
         rows = np.flatnonzero(depends_on_site)
         given = zip(
             cells.take(rows).to_pylist(),
@@ -92,7 +100,7 @@ class Placer:
             sites[1][rows].tolist(),
             strict=True,
         )
-        there = [self._current(cell, (chrom, pos)) for cell, chrom, pos in given]
+        there = [self._current(cell, (chrom, pos)).symbols for cell, chrom, pos in given]
         return pc.replace_with_mask(renamed, depends_on_site, pa.array(there, pa.string()))
 
     def with_current_genes(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -105,15 +113,13 @@ class Placer:
         """The same for a set of upper-case names."""
         return {(self.model.genes.identify(name).symbol or name).upper() for name in names}
 
-    def _has_a_synonym(self, cell: str | None) -> bool:
-        return any(
-            self.model.genes.identify(name).match in (Match.SYNONYM, Match.AMBIGUOUS) for name in _names(cell)
-        )
-
-    def _current(self, cell: str | None, site: tuple[str, int] | None) -> str | None:
+    def _current(self, cell: str | None, site: tuple[str, int] | None = None) -> _Current:
         found = {name: self.model.genes.identify(name, site) for name in _names(cell)}
         self.ambiguous |= {name: gene.candidates for name, gene in found.items() if gene.candidates}
-        return ";".join(sorted({gene.symbol or name for name, gene in found.items()})) or None
+        return _Current(
+            ";".join(sorted({gene.symbol or name for name, gene in found.items()})) or None,
+            any(gene.match in (Match.SYNONYM, Match.AMBIGUOUS) for gene in found.values()),
+        )
 
     def _entries(self, hits: Hits, **columns: object) -> Entries:
         rows, at = self.model.transcripts, hits.transcript
@@ -145,12 +151,11 @@ class Placer:
         )
 
 
-@lru_cache(maxsize=100_000)
-def _names(cell: str | None) -> frozenset[str]:
+def _names(cell: str | None) -> Set[str]:
     """An id such as HGNC:1100 is one name, though ClinVar writes a gene as BRCA1:672."""
-    if cell and re.fullmatch(r"(?i)\s*(HGNC|GeneID|NCBIGene|Ensembl)(:\w+)+\s*", cell):
+    if cell and _ID.fullmatch(cell):
         return frozenset([cell.strip()])
-    return frozenset(symbols(cell or ""))
+    return symbols(cell or "")
 
 
 def with_genes_and_residues(variants: pd.DataFrame, placer: Placer) -> pd.DataFrame:
@@ -160,20 +165,23 @@ def with_genes_and_residues(variants: pd.DataFrame, placer: Placer) -> pd.DataFr
     names one gene, which the model knows to be another, keeps it.
     """
     sites = sites_of(variants)
-    own = pd.Series(pd.array(placer.current(as_arrow(variants["gene"]), sites), dtype="str"))
+    own = placer.current(as_arrow(variants["gene"]), sites)
     entries = placer.entries(sites)
-    entries = entries[entries.effect == UNKNOWN_EFFECT]
-    placed = pd.DataFrame({name: getattr(entries, name) for name in ("variant", "mark", "residue")})
-    placed["gene"] = pd.array(entries.gene, dtype="str")
-    placed = placed.sort_values("mark", kind="stable").drop_duplicates(["variant", "gene"])
-    given = own.to_numpy(object, na_value="")[placed["variant"]]
-    is_named = np.array(
-        [gene in cell.split(";") for gene, cell in zip(placed["gene"].tolist(), given, strict=True)], bool
+    coding = np.flatnonzero(entries.effect == UNKNOWN_EFFECT)
+    placed = entries[coding[firsts(entries.by_gene.numbers[coding], entries.mark[coding])]]
+
+    given = own.take(placed.variant)
+    names, of_entry = split_members(given, ";")
+    is_named = np.zeros(len(placed), bool)
+    is_named[of_entry[np.asarray(pc.equal(names, placed.gene.take(of_entry)))]] = True
+    names_a_known_gene = np.asarray(pc.is_in(given, placer.model.transcripts["gene"], skip_nulls=True))
+    may_be = is_named | ~(names_a_known_gene | placed.by_variant.any(is_named))
+
+    candidates = np.bincount(placed.variant[may_be], minlength=len(variants))
+    entry = np.zeros(len(variants), np.int64)
+    entry[placed.variant[may_be]] = np.flatnonzero(may_be)
+    sole = pa.array(entry, mask=candidates != 1)
+    return variants.assign(
+        gene=as_text(pc.coalesce(placed.gene.take(sole), own), variants.index),
+        residue=np.asarray(pa.array(placed.residue).take(sole), float),
     )
-    names_another = ~is_named & pd.Series(given, dtype="str").isin(
-        placer.model.transcripts["gene"].to_pylist()
-    )
-    others_are_named = placed["variant"].isin(placed.loc[is_named, "variant"])
-    candidates = placed[is_named | ~(names_another.to_numpy() | others_are_named)]
-    settled = candidates.drop_duplicates("variant", keep=False).set_index("variant").reindex(own.index)
-    return variants.assign(gene=settled["gene"].fillna(own).array, residue=settled["residue"].to_numpy(float))

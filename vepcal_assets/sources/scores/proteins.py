@@ -1,6 +1,6 @@
 """From alleles to proteins: the changes that an index gives, and the genes that its accessions belong to."""
 
-from functools import cache
+from collections.abc import Set
 
 import numpy as np
 import pandas as pd
@@ -47,10 +47,9 @@ def genes_of(described: pa.Table, asked: Ints, known: pa.Table, genes: pa.Array)
     members, owners = split_members(column(listed, "accessions"), ";")
     is_wanted = pc.is_in(members, split_members(wanted.values, ";")[0], skip_nulls=True)
     cells = column(listed, "genes").take(owners).filter(is_wanted).to_pylist()
-    symbols_of = cache(symbols)
-    shared: dict[str, set[str]] = {}
+    shared: dict[str, Set[str]] = {}
     for accession, cell in zip(members.filter(is_wanted).to_pylist(), cells, strict=True):
-        shared[accession] = shared.get(accession, symbols_of(cell)) & symbols_of(cell)
+        shared[accession] = shared.get(accession, symbols(cell)) & symbols(cell)
 
     def of_list(names: str | None) -> str | None:
         return (
