@@ -60,12 +60,12 @@ class Survey:
         if self._pending_bytes > _BATCH_BYTES:
             self._count_signs()
 
-    def add_pairs(self, column: str, cells: pa.Array, others: Collection[str], prefix: str = "") -> None:
-        """Takes cells such as "A=1;B=2" as a column for each key, except for keys that are among `others`.
+    def add_pairs(self, column: str, pairs: pa.Array, others: Collection[str] = (), prefix: str = "") -> None:
+        """Takes pairs such as "A=1" as a column for each key, except for keys that are among `others`.
 
         A column's header is its key after `prefix`.
         """
-        halves = pc.split_pattern(pc.list_flatten(pc.split_pattern(cells, ";")), "=", max_splits=1)
+        halves = pc.split_pattern(pairs, "=", max_splits=1)
         halves = halves.filter(pc.equal(pc.list_value_length(halves), 2))
         keys = pc.dictionary_encode(pc.list_element(halves, 0))
         order = np.argsort(np.asarray(keys.indices), kind="stable")

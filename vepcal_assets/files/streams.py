@@ -28,7 +28,7 @@ GZIP, ZIP, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
 UTF8 = "utf_8"
 _THREADS = 2  # one reader keeps no more than these busy
 _FIRST_CHUNK_BYTES = 60_000  # small, as many readers want only a header
-_CHUNK_BYTES = 2_000_000  # with a bgzip block more, still under the limit of a row
+_CHUNK_BYTES = 2_000_000  # under the limit of a row
 _SAMPLES_FOR_ENCODING = 1000  # of the first chunk's size
 _FAULTS: Any = (OSError, EOFError, UnicodeError, zlib.error, isal_zlib.error, BadZipFile, pa.ArrowInvalid)
 
@@ -121,10 +121,8 @@ def _unpacked(path: Path, file: IO[bytes]) -> Chunks:
     elif start.startswith(GZIP):
         if bgzip.starts_member(start):
             bgzip.require_end(file)
-            yield from map(bgzip.unpack, islice(bgzip.runs(file, _FIRST_CHUNK_BYTES), 1))
-            yield from in_threads(bgzip.unpack, bgzip.runs(file, _CHUNK_BYTES))
-        with igzip.open(file) as rest:
-            yield from _pieces(rest.read)
+        with igzip.open(file) as content:
+            yield from _pieces(content.read)
     else:
         yield from _pieces(file.read)
 
@@ -198,7 +196,7 @@ def line_blocks(path: Path, *, skip_lines: int = 0, size: int = _CHUNK_BYTES) ->
 
     Only the last block may lack a line ending. Faults are explained.
     """
-    held: list[bytes | memoryview] = []
+    held: list[bytes] = []
     with explained(path), closing(_chunks(path, UTF8, watcher.get())) as content:
         for chunk in content:
             start = 0
@@ -209,9 +207,9 @@ def line_blocks(path: Path, *, skip_lines: int = 0, size: int = _CHUNK_BYTES) ->
             # A return at the very end may be the first half of a Windows line ending.
             end = chunk.rfind(b"\n", start) + 1 or chunk.rfind(b"\r", start, -1) + 1
             if end and sum(map(len, held)) + len(chunk) - start >= size:
-                yield b"".join([*held, memoryview(chunk)[start:end]])
+                yield b"".join([*held, chunk[start:end]])  # other threads run meanwhile, if all are bytes
                 held, start = [], end
-            held.append(memoryview(chunk)[start:])
+            held.append(chunk[start:])
     if rest := b"".join(held):
         yield rest
 

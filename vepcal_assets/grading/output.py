@@ -92,7 +92,7 @@ def write_text(pieces: Iterable[str | bytes], path: Path, encoding: str = stream
         encoded = codecs.iterencode(codecs.iterdecode(encoded, streams.UTF8), encoding, "replace")
     with path.open("wb") as file:
         if path.suffix.lower() in _COMPRESSED:
-            file.writelines(streams.in_threads(bgzip.pack, encoded))
+            file.writelines(map(bgzip.pack, encoded))
             file.write(bgzip.END)
         else:
             file.writelines(encoded)

@@ -7,14 +7,14 @@ import pytest
 from vepcal_assets.config import limits
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.grading import grade_file
-from vepcal_assets.grading.formats import vcf, vcf_lines
+from vepcal_assets.grading.formats import vcf
 from vepcal_assets_tests.grading.made import column, csq, info, made, values
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Files of a few hundred rows then have many blocks."""
-    monkeypatch.setattr(vcf_lines, "_PART_BYTES", 2000)
+    monkeypatch.setattr(vcf, "_PART_BYTES", 2000)
     monkeypatch.setattr(vcf, "_BLOCK_BYTES", 4000)
     monkeypatch.setattr(limits, "MAX_ROW_BYTES", 4000)
 

@@ -5,7 +5,7 @@ import pytest
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.grading import grade_file
-from vepcal_assets.grading.formats import vcf, vcf_lines
+from vepcal_assets.grading.formats import vcf
 from vepcal_assets_tests.grading.made import ANN, csq, info, made, values
 
 needs_htslib = pytest.mark.skipif(
@@ -82,7 +82,7 @@ def test_a_name_in_both_csq_and_info_needs_a_choice(graded):
 
 def test_everything_else_is_kept_across_blocks(graded, monkeypatch):
     monkeypatch.setattr(vcf, "_BLOCK_RECORDS", 100)
-    monkeypatch.setattr(vcf_lines, "_PART_BYTES", 1)
+    monkeypatch.setattr(vcf, "_PART_BYTES", 1)
     records = [("C", "T", f"CSQ=T|missense_variant|{score}") for score in ["0.95", "", "0.1"] * 900]
     before = made(csq(), *records).replace("\n", "\r\n") + "\r\n" * 90
     text, _ = graded(before, "in.vcf")

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from vepcal_assets.cli import main
 from vepcal_assets.config.settings import load_settings
 from vepcal_assets.grading import grade_file
-from vepcal_assets.grading.formats import vcf, vcf_lines
+from vepcal_assets.grading.formats import vcf
 from vepcal_assets.sources.transcripts import model_for
 from vepcal_assets_tests.grading.made import column, csq, info, values
 from vepcal_assets_tests.grading.test_lookup import AM, REVEL, indexed
@@ -106,7 +106,7 @@ def test_mane_decides_where_a_file_has_no_marks(graded, lab):
     ],
 )
 def test_two_changes_of_one_codon(graded, lab, monkeypatch, one, other, points, apart):
-    monkeypatch.setattr(vcf_lines, "_PART_BYTES", 1000)
+    monkeypatch.setattr(vcf, "_PART_BYTES", 1000)
     monkeypatch.setattr(vcf, "_BLOCK_BYTES", 1000)
     between = ["7 . C T . . . GT 0/1 0/1"] * 60 * apart
     text = records(f"1028 . C T . . . {one}", *between, f"1029 . G A . . . {other}", samples=" FORMAT S1 S2")

@@ -185,7 +185,8 @@ class TableGrader:
                 if header != self._extra:
                     survey.add(header, cells)
                 if holds_any(cells, "="):
-                    survey.add_pairs(header, self._as_pairs(header, cells), self.table.columns)
+                    pairs = pc.split_pattern(self._as_pairs(header, cells), ";").flatten()
+                    survey.add_pairs(header, pairs, self.table.columns)
         return survey
 
     def _packed_keys(self, survey: Survey) -> dict[str, str]:

@@ -61,7 +61,7 @@ def graded_text(table: TextTable, grader: TableGrader) -> Iterator[bytes]:
         names = [name for at, name in enumerate(grader.added) if at not in replaced]
         yield "".join(titles).encode() + extended([header], "".join(delimiter + name for name in names))
         last_row = len(table.head)
-        for rows, added in grader.blocks():
+        for rows, added in streams.made_ahead(grader.blocks()):
             block, places = _records(lines, rows[-1] - last_row, table.delimiter), rows - last_row - 1
             texts = [quoted(cells) for cells in added]
             if replaced:

@@ -16,6 +16,7 @@ from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
+from vepcal_assets.files.coded import Coded, combinations
 from vepcal_assets.files.table import TextTable
 from vepcal_assets.grading.block import REASON_TEXTS, Form, Grades
 from vepcal_assets.grading.columns import INFO, earlier_gradings
@@ -30,8 +31,10 @@ from vepcal_assets.grading.lookup import assembly_of_header
 from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.thresholds.scales import Scale
 
+# Threads lose time whenever they take turns at the interpreter, so each step on the text is a long one.
+_PART_BYTES = 4_000_000
 # Each block costs some hundreds of calls, so it is as large as memory comfortably allows.
-_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 128_000_000, 300_000, 16_000_000
+_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 64_000_000, 300_000, 16_000_000
 _WRITES_MINUS_ONE = re.compile("echtvar|gnotate")  # for a variant that its source lacks
 
 
@@ -40,7 +43,7 @@ class VcfGrader:
         self.header, self.job = read_header(path), job
         job.summary.unit = "alleles"
         self.layouts = sorted(self.header.layouts, key=_preference)
-        with closing(read_parts(self.header, Part.whole)) as parts, streams.explained(path):
+        with closing(read_parts(self.header, Part.whole, _PART_BYTES // 4)) as parts, streams.explained(path):
             first = next((part for part in parts if len(part.parsed)), Part.whole(Lines(b"\n", "\n")))
             self._first = Records(self.header, self.layouts, [first], Columns(), may_be_padded=True)
             self.grader = Grader(str(path), self._form, self._first_survey, job)
@@ -174,7 +177,7 @@ class VcfGrader:
 
     def _blocks(self) -> Iterator[list[Part]]:
         parts, size, records, parsed_size = [], 0, 0, 0.0
-        for part in read_parts(self.header, self._part):
+        for part in read_parts(self.header, self._part, _PART_BYTES):
             parts.append(part)
             lines = part.lines
             size, records = size + lines.size, records + len(lines.rows)
@@ -205,14 +208,13 @@ class VcfGrader:
         records, located = block
         self._codons.bar(records, located)
         grades = zip(self.grader.scales, self.grader.grade(records, located), strict=True)
-        additions = pc.binary_join_element_wise(
-            *(self._additions(*pair, records.starts) for pair in grades), ""
-        )
+        codes, distinct = combinations([self._additions(*pair, records.starts) for pair in grades])
+        additions = pc.binary_join_element_wise(*(of_scale.cells() for of_scale in distinct), "").take(codes)
         if records.lack_alleles.any():  # a field for each allele may then have no value at all
             additions = pc.if_else(records.lack_alleles, "", additions)
         return records.parts, additions
 
-    def _additions(self, scale: Scale, grades: Grades, starts: Ints) -> pa.Array:
+    def _additions(self, scale: Scale, grades: Grades, starts: Ints) -> Coded:
         """What each record's INFO gains. Most gain one of a few notes, so only the others are worked out."""
         added, usual = self.grader.added(scale), len(REASON_TEXTS)
         choices = grades.notes[starts[:-1]]
@@ -239,7 +241,9 @@ class VcfGrader:
         fields.append(field(added.note, texts.take(own.notes)))
         choices[special] = usual + np.arange(len(counts))
         notes = pc.binary_join_element_wise(f";{added.note}=", texts[:usual], "").fill_null("")
-        return pa.concat_arrays([notes, pc.binary_join_element_wise(*fields, "")]).take(choices)
+        return Coded(
+            choices.astype(np.int32), pa.concat_arrays([notes, pc.binary_join_element_wise(*fields, "")])
+        )
 
 
 def _as_values(notes: pa.Array) -> pa.Array:

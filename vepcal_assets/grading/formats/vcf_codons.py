@@ -15,6 +15,7 @@ from vepcal_assets.grading.locating import Located
 
 Allele = tuple[int, int]  # its record's row in the file, and its number in the genotypes
 _CODON = ["transcript", "residue"]
+_BYTES_AT_ONCE = 2_000_000
 
 
 class Call(NamedTuple):
@@ -61,7 +62,7 @@ class Codons:
         known = len(self._in_cis)
         if self._coding:
             split = _sharing_a_codon(_sharing_a_codon(pd.concat(self._coding), "block"), "position")
-            self._judge(split, read_parts(self._header, Part.whole))
+            self._judge(split, read_parts(self._header, Part.whole, _BYTES_AT_ONCE))
         return len(self._in_cis) > known
 
     def _judge(self, shared: pd.DataFrame, parts: Iterable[Part]) -> None:

@@ -15,8 +15,6 @@ from vepcal_assets.stats.inputs import Bools, Ints
 
 CHROM, POS, ID, REF, ALT, INFO = 0, 1, 2, 3, 4, 7
 _CACHED_BYTES = 1_000_000  # searched at a time
-# Threads lose time whenever they take turns at the interpreter, so each step on the text is a long one.
-_PART_BYTES = 8_000_000
 _TAB, _RETURN = ord("\t"), ord("\r")
 
 
@@ -56,8 +54,7 @@ class Lines:
         self._data, self._ends = data, marks[last_marks[is_record]]
 
     def column(self, position: int, records: Ints | slice = slice(None)) -> pa.Array:
-        starts, ends = self._bounds(position)
-        return self._cut(starts[records], ends[records])
+        return self._cut(*self._bounds(position, records))
 
     def samples(self, rows: Ints) -> Iterator[tuple[int, str]]:
         """Those of these rows that are here, each with its FORMAT and samples."""
@@ -103,9 +100,10 @@ class Lines:
         starts, ends = self._bounds(INFO)
         return self._stretches(np.stack([starts - 1, ends], axis=1).ravel()).view(pa.binary())
 
-    def _bounds(self, position: int) -> tuple[Ints, Ints]:
-        starts = self._marks[self._first_marks + position - 1] + 1 if position else self._starts
-        return starts, self._info_ends if position == INFO else self._marks[self._first_marks + position]
+    def _bounds(self, position: int, records: Ints | slice = slice(None)) -> tuple[Ints, Ints]:
+        following = self._first_marks[records] + position
+        starts = self._marks[following - 1] + 1 if position else self._starts[records]
+        return starts, self._info_ends[records] if position == INFO else self._marks[following]
 
     def _stretches(self, bounds: Ints) -> pa.Array:
         """The text from each bound to the next, without copying it."""
@@ -133,11 +131,11 @@ class Part:
         return cls(lines, *np.ones((2, len(lines.rows)), bool))
 
 
-def read_parts(header: Header, sift: Callable[[Lines], Part]) -> Generator[Part]:
-    """All that follows the header."""
+def read_parts(header: Header, sift: Callable[[Lines], Part], size: int) -> Generator[Part]:
+    """All that follows the header, about `size` bytes at a time."""
     done = len(header.lines)
-    for part in (sift(Lines(body, header.ending)) for body in _bodies(header)):
-        lines = part.lines
+    for body in _bodies(header, size):
+        lines = Lines(body, header.ending)
         ends_in_data = not lines.is_ended and lines.count in (*lines.rows[-1:], *lines.irregular[-1:])
         if ends_in_data and lines.last_tabs < header.lines[-1].rstrip().count("\t"):
             raise VepcalError(
@@ -146,12 +144,12 @@ def read_parts(header: Header, sift: Callable[[Lines], Part]) -> Generator[Part]
             )
         lines.rows, lines.irregular = lines.rows + done, [row + done for row in lines.irregular]
         done += lines.count
-        yield part
+        yield sift(lines)
 
 
-def _bodies(header: Header) -> Iterator[bytes]:
+def _bodies(header: Header, size: int) -> Iterator[bytes]:
     skip = sum(len(encoded(line)) for line in header.lines)
-    for content in streams.line_blocks(header.path, size=_PART_BYTES):
+    for content in streams.line_blocks(header.path, size=size):
         if skip < len(content):
             yield content[skip:]
         skip = max(0, skip - len(content))

@@ -64,9 +64,7 @@ class Records(Block):
         self.barred = alleles.barred_alleles(chroms, refs, self._alts)
         self.lack_alleles = np.asarray(pc.equal(self._column(vcf_lines.ALT), "."))  # by record
 
-        parsed = np.concatenate([part.parsed for part in parts])
-        self._parsed = np.flatnonzero(parsed)
-        self._among_parsed = pa.array(parsed.cumsum() - 1, mask=~parsed)  # of each record
+        self._parsed = parsed = np.concatenate([part.parsed for part in parts])
         self._was_split = np.zeros(len(parsed), bool)
         self.line_rows = self.variants
         self._entries: list[tuple[Annotation, Ints]] = []
@@ -116,9 +114,10 @@ class Records(Block):
 
     def add_to(self, survey: Survey, rows: Bools) -> None:
         records = np.bincount(self._records[rows], minlength=len(self._allele_counts)) > 0
-        survey.add_pairs(
-            "INFO", self.infos.filter(records[self._parsed]), [one.key for one in self._header.layouts], INFO
-        )
+        pairs = pc.split_pattern(self._infos_of(records), ";").flatten()
+        for layout in self._header.layouts:
+            pairs = pairs.filter(pc.invert(pc.starts_with(pairs, f"{layout.key}=")))
+        survey.add_pairs("INFO", pairs, prefix=INFO)
         fields = [name for layout in self._layouts for name in layout.readable]
         if not named(fields, EFFECT_HEADERS):
             unknown = fields
@@ -158,17 +157,20 @@ class Records(Block):
         ids = as_cells(self._column(vcf_lines.ID).take(self._records[rows]))
         return {"variant": variants.to_pandas(), "id": ids.to_pandas()}
 
+    def _infos_of(self, records: Bools) -> pa.Array:
+        of_parts = np.split(records, np.cumsum([len(part.parsed) for part in self.parts[:-1]]))
+        chosen = zip(self.parts, map(np.flatnonzero, of_parts), strict=True)
+        return pa.concat_arrays([part.lines.column(vcf_lines.INFO, own) for part, own in chosen])
+
     @cached_property
-    def infos(self) -> pa.Array:
-        """Of the parsed records."""
-        return pa.concat_arrays(
-            [p.lines.column(vcf_lines.INFO, np.flatnonzero(p.parsed)) for p in self.parts]
-        )
+    def _infos(self) -> pa.Array:
+        return self._infos_of(self._parsed)
 
     @cached_property
     def _info(self) -> Callable[[str], pa.Array]:
         """A key's value in each record."""
-        values, among_parsed = key_values(self.infos), self._among_parsed
+        values = key_values(self._infos)
+        among_parsed = pa.array(self._parsed.cumsum() - 1, mask=~self._parsed)
         return cache(lambda header: values(header.removeprefix(INFO)).take(among_parsed))
 
     def _by_record(self, cells: pa.Array) -> pa.Array:
@@ -274,5 +276,5 @@ class Records(Block):
     def _info_matches(self, pattern: str) -> Bools:
         """For each record, whether it is parsed and has the pattern in its INFO."""
         marked = np.zeros(len(self._allele_counts), bool)
-        marked[self._parsed] = np.asarray(pc.match_substring_regex(self.infos, pattern))
+        marked[self._parsed] = np.asarray(pc.match_substring_regex(self._infos, pattern))
         return marked
