@@ -10,15 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vepcal_assets.annotation.effects import MISSENSE, NOT_MISSENSE, UNKNOWN_EFFECT, UNREADABLE
+from vepcal_assets.annotation.effects import MISSENSE, NOT_MISSENSE, UNKNOWN_EFFECT, UNREADABLE, matching
 from vepcal_assets.annotation.entries import ANOTHER, UNNAMED, Entries, Flaw
 from vepcal_assets.annotation.groups import Groups
 from vepcal_assets.annotation.lists import firsts
 from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
 from vepcal_assets.annotation.reasons import OVERRULED, Reason
 from vepcal_assets.annotation.splicing import Splicing
+from vepcal_assets.files.coded import Coded
 from vepcal_assets.stats.inputs import Bools, Direction, Floats, Ints, sign
 
+_READTHROUGH_OR_BARE_ID = r"^\w+-[A-Z]|^ENSG\d"  # such as RPS10-NUDT3
 _VEPS_MARGIN = 0.005
 _SPLICING_REASONS = {  # each outweighs those before it
     Splicing.NOT_RULED_OUT: Reason.SPLICING_NOT_RULED_OUT,
@@ -59,7 +61,7 @@ class CaseScores:
 
 def decide(entries: Entries, row_count: int) -> Decision:
     mark, effect = mark_and_effect_in_each_gene(entries)
-    effect = overruled_if_nameless(entries, mark, effect)
+    effect = overruled_if_of_no_gene(entries, mark, effect)
     effect = overruled_by_overlapping_genes(entries, mark, effect)
     graded = in_best_marked_genes(entries, mark, effect)
 
@@ -82,10 +84,12 @@ def mark_and_effect_in_each_gene(entries: Entries) -> tuple[Ints, Ints]:
     return best_mark, entries.by_gene.lowest(entries.effect, among=has_a_say & (mark == best_mark))
 
 
-def overruled_if_nameless(entries: Entries, mark: Ints, effect: Ints) -> Ints:
-    """A transcript that names no gene may be of any, so every better-marked one decides before it."""
+def overruled_if_of_no_gene(entries: Entries, mark: Ints, effect: Ints) -> Ints:
+    """A transcript with no gene of its own, such as a readthrough, yields to every better-marked one."""
+    genes = Coded.of(entries.gene)
+    of_no_gene = entries.in_gene(ANOTHER) | genes.spread(matching(genes.values, _READTHROUGH_OR_BARE_ID))
     is_outranked = mark > entries.by_variant.lowest(mark)
-    return np.where(entries.in_gene(ANOTHER) & is_outranked & (effect == MISSENSE), NOT_MISSENSE, effect)
+    return np.where(of_no_gene & is_outranked & (effect == MISSENSE), NOT_MISSENSE, effect)
 
 
 def overruled_by_overlapping_genes(entries: Entries, mark: Ints, effect: Ints) -> Ints:

@@ -103,6 +103,7 @@ def all_columns(
     return replace(
         columns,
         base_changes=tuple(base_changes[:1]),
+        residue_numbers=named(headers, ["Protein_position"])[:1],
         proteins=first_group(headers, keys.HEADERS["protein"][:2])[:1],
         predictions=predictions,
         remarks=tuple(h for h in names if h not in predictions and survey.count(h, "quoted prediction")),

@@ -13,6 +13,7 @@ from vepcal_assets.annotation.columns import Columns, Headers, ListColumns
 from vepcal_assets.annotation.dbnsfp import Listed, placed_changes
 from vepcal_assets.annotation.effects import (
     MISSENSE,
+    START_LOST,
     UNKNOWN_EFFECT,
     UNREADABLE,
     agreed,
@@ -140,6 +141,9 @@ class Reading:
         effects = agreed(consequence_effects(self.consequences), change_effects(self.changes))
         for names in map(self.column, self.columns.base_changes):
             effects = np.where(effects < MISSENSE, effects, agreed(effects, base_change_effects(names)))
+        for numbers in map(self.column, self.columns.residue_numbers):
+            is_start = matching(numbers, "^1($|/)") & matching(self.changes, "^M/")
+            effects[(effects == MISSENSE) & is_start] = START_LOST
         if self.columns.marks and holds_any(self.consequences, VEP_SEPARATORS):
             # Several transcripts' effects, with marks that do not line up with them.
             effects[(effects == MISSENSE) & matching(self.consequences, _NEVER_BESIDE_MISSENSE)] = UNREADABLE

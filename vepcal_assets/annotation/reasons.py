@@ -19,6 +19,7 @@ class Reason(IntEnum):
     IRREGULAR = "irregular record"
     MITOCHONDRIAL = "mitochondrial"
     NOT_SUBSTITUTION = "not a substitution"
+    AMBIGUOUS_BASE = "a base is ambiguous"
     SWAPPED = "alleles swapped by a lift-over"
     COMPOUND = "part of a compound change"
     IN_CIS = "in cis with another change of its codon"

@@ -15,6 +15,7 @@ from vepcal_assets.stats.inputs import Ints
 
 _MITOCHONDRION = r"^\s*((chr)?(MT?|26)|NC_012920(\.\d)?|NC_001807(\.\d)?)\s*($|[:_ -](m\.|g\.)?\d)|^m\.\d"
 _BASES = re.compile("[ACGTN]+|-")
+_AMBIGUOUS_BASE = "^[NRYSWKMBDHV]$"  # IUPAC's letters
 _SYMBOLIC = re.compile(r"^[<*]|[\[\]]|^\.[ACGTN]|[ACGTN]\.$|^(DEL|INS|DUP)")
 SWAPPED = r"(^|;)(SwappedAlleles($|;)|SWAP=[1-9])"  # in INFO, by Picard's and bcftools' lift-overs
 
@@ -22,14 +23,15 @@ SWAPPED = r"(^|;)(SwappedAlleles($|;)|SWAP=[1-9])"  # in INFO, by Picard's and b
 def barred_alleles(places: pa.Array, ref: pa.Array, alt: pa.Array) -> Ints:
     """Each allele's `Reason`, if it is known to be of a kind for which no threshold was calibrated.
 
-    `places` are chromosomes, or begin with one. Text that is not bases, such as residues, bars nothing.
+    `places` are chromosomes, or begin with one. Without one, the alleles may be residues.
     """
     codes, pairs = combinations([Coded.of(pc.ascii_upper(cells)) for cells in (ref, alt)])
-    is_other = [
-        _is_other_kind(*pair) for pair in zip(*(cells.cells().to_pylist() for cells in pairs), strict=True)
-    ]
-    reasons = np.where(np.array(is_other, bool).take(codes), Reason.NOT_SUBSTITUTION, Reason.NONE)
+    refs, alts = (cells.cells() for cells in pairs)
+    is_other = np.fromiter(map(_is_other_kind, refs.to_pylist(), alts.to_pylist(), strict=True), bool)
+    is_ambiguous = matching(refs, _AMBIGUOUS_BASE) | matching(alts, _AMBIGUOUS_BASE)
+    reasons = np.where(is_other, Reason.NOT_SUBSTITUTION, Reason.NONE).take(codes)
     coded = Coded.of(places)
+    reasons[(is_ambiguous & ~is_other).take(codes) & coded.is_valid()] = Reason.AMBIGUOUS_BASE
     reasons[coded.spread(matching(coded.values, _MITOCHONDRION))] = Reason.MITOCHONDRIAL
     return reasons
 

@@ -31,7 +31,8 @@ class Form:
     columns: Columns
     gives_effects: bool  # for every variant, so that a row without one is in doubt
     earlier: Mapping[str, Collection[str]]  # the columns that grading added, by predictor
-    assembly: Callable[[], Assembly | None] | None  # None without alleles
+    assembly: Callable[[], Assembly | None] | None  # None without positions
+    has_alleles: bool  # whole ones, by which scores can be looked up
     of_annotator: bool
     comma_lists: bool  # a comma is never a decimal mark
     minus_one_is_missing: Collection[str] = ()  # headers

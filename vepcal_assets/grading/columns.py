@@ -65,14 +65,16 @@ class Found:
     entry: Entry  # what is known of the predictor
     limits: tuple[float, float] | None
     of_vep: bool = False  # VEP's own SIFT, which has two decimals
+    verdicts: str | None = None  # the header of SIFT's own, such as D and T
 
     @classmethod
-    def of(cls, scale: Scale, header: str, *, of_vep: bool = False) -> Found:
+    def of(cls, scale: Scale, header: str, form: Form) -> Found:
         entry = CATALOGUE.get(scale.key) or Entry(title=scale.name, damaging=scale.damaging)
         # Thresholds that were set on rounded scores already allow for that rounding.
         decimals = min(filter(None, (entry.decimals, scale.decimals)), default=None)
         entry = entry.model_copy(update={"decimals": decimals})
-        return cls(header, scale.key, entry, scale.limits, of_vep)
+        verdicts = named(form.table.columns, SIFT_VERDICTS) if scale.key == "sift" else ()
+        return cls(header, scale.key, entry, scale.limits, _is_veps_sift(header, form), *verdicts[:1])
 
 
 @dataclass
@@ -141,7 +143,7 @@ class Request:
                 )
                 headers = [header for header in headers if not _is_veps_sift(header, form)] or headers
             if len(headers) == 1 and not _unfit(headers[0], scale, form):
-                search.found[scale.name] = Found.of(scale, headers[0], of_vep=_is_veps_sift(headers[0], form))
+                search.found[scale.name] = Found.of(scale, headers[0], form)
                 search.versions |= _other_version(scale, headers[0], form)
             elif scale in self.inputs and (doubt := _doubt(scale, headers, form)):
                 search.doubts[scale.name] = doubt

@@ -48,7 +48,9 @@ class Grader:
         wanted = [s for s in job.request.inputs if s.name not in {*search.found, *search.ambiguous}]
         # Scores that an earlier grading looked up serve again if their index is not at hand.
         kept = {
-            s.name: Found.of(s, self.added(s).score) for s in wanted if self.added(s).score in self.earlier(s)
+            s.name: Found.of(s, self.added(s).score, form)
+            for s in wanted
+            if self.added(s).score in self.earlier(s)
         }
         has_scores = any(scale.name in {*search.found, *kept} for scale in job.request.inputs)
         self._placer = self._placer_on_the_files_assembly()
@@ -62,7 +64,7 @@ class Grader:
         for scale in (scale for scale in self.scales if scale.joint):
             members = " and ".join(one.name for one in scale.inputs)
             self.looked_up[scale.name] = f"the release's joint scale for {members}"
-        advice = _HOW_TO_LOOK_UP if form.assembly and not self.lookup else ""
+        advice = _HOW_TO_LOOK_UP if form.has_alleles and not self.lookup else ""
         job.request.require(form.table, at_hand, search.doubts, advice)
         self._own_scores = [scale.name for scale in self._inputs if scale.name in self.found]
         self._scores = FileScores(form, self.found, self._own_scores, hindsight.scores if hindsight else None)
@@ -72,9 +74,8 @@ class Grader:
     @property
     def headers(self) -> list[str]:
         """Every column that grading reads, other than the alleles and an earlier grading."""
-        return list(
-            dict.fromkeys([*self.form.columns.headers, *(found.header for found in self.found.values())])
-        )
+        scores = [header for found in self.found.values() for header in (found.header, found.verdicts)]
+        return list(dict.fromkeys([*self.form.columns.headers, *filter(None, scores)]))
 
     @property
     def has_own_scores(self) -> bool:
@@ -211,7 +212,7 @@ class Grader:
 
     def _open_lookup(self, wanted: list[Scale], *, has_scores: bool, kept: Collection[str]) -> Lookup | None:
         job = self.job
-        if not wanted or not self.form.assembly:
+        if not wanted or not self.form.has_alleles:
             return None
         required = job.request.required.difference(kept) if has_scores else {scale.name for scale in wanted}
         return open_lookup(

@@ -7,8 +7,10 @@ from functools import reduce
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from vepcal_assets.annotation.effects import matching
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.config.predictors import Entry
 from vepcal_assets.stats.inputs import Bools, Floats, sign
@@ -19,6 +21,7 @@ _TO_SHOW_ROUNDING = 10  # distinct scores; by chance, all would end in 0 once in
 _TO_SHOW_A_SCALE = 20
 _LEAST_ZEROS = 3
 _NEAR_ZERO = 0.01
+_SIFTS_CUT = 0.05  # up to which it calls a change damaging
 _CLEAR_CORRELATION, _CLEAR_Z = 0.2, 3.5
 
 
@@ -51,6 +54,7 @@ class Plausibility:
         self._hashes: NDArray[np.uint64] = np.zeros(0, np.uint64)  # of the sample's rows
         self._decimals = dict.fromkeys(entries, 0)  # the most that any score needs
         self._zeros, self._near_zero, self._zeros_in_a_row = (Counter[str]() for _ in range(3))
+        self._fit_to_verdicts = Counter[str]()  # the scores that fit, less those that do not
 
     def add(self, scores: Mapping[str, Floats], of_missense: Mapping[str, Floats]) -> None:
         """Each has a score for each variant. The second has only those on missense transcripts."""
@@ -69,11 +73,20 @@ class Plausibility:
         self._hashes, kept = hashes[:_SAMPLE], first_rows[:_SAMPLE]
         self._sample = {name: np.append(self._sample[name], values)[kept] for name, values in rows.items()}
 
+    def add_verdicts(self, name: str, sift: Floats, verdicts: pa.Array) -> None:
+        """SIFT's verdicts, such as "D", "T;T" or "tolerated", beside the lowest score of each cell."""
+        damaging = matching(verdicts, r"\bD")
+        tolerated = matching(verdicts, r"\bT") & ~damaging
+        only_as_sift = (damaging & (sift <= _SIFTS_CUT)) | (tolerated & (sift > 1 - _SIFTS_CUT))
+        only_if_turned = (damaging & (sift > _SIFTS_CUT)) | (tolerated & (sift < _SIFTS_CUT))
+        self._fit_to_verdicts[name] += int(only_as_sift.sum() - only_if_turned.sum())
+
     def findings(self) -> dict[str, Finding]:
         zero_is_missing = {name: self._has_too_many_zeros(name) for name in self._entries}
         # Conservation scores have a 0 of their own for unaligned bases, which says nothing of the file.
         writes_zeros = any(zero_is_missing[name] for name, e in self._entries.items() if e.substitutions_only)
-        doubts = dict.fromkeys(self._against_the_others(), Reason.REVERSED)
+        against_verdicts = [name for name, fit in self._fit_to_verdicts.items() if fit < 0]
+        doubts = dict.fromkeys([*self._against_the_others(), *against_verdicts], Reason.REVERSED)
         doubts |= dict.fromkeys(filter(self._is_rescaled, self._entries), Reason.OTHER_SCALE)
         return {
             name: Finding(

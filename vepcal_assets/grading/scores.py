@@ -63,6 +63,8 @@ class FileScores:
             scores[name] = Scores.of(
                 ScoreColumn.of(found.header, found.key, found.entry.damaging, found.limits), resolved
             )
+            if found.verdicts:
+                self._plausibility.add_verdicts(name, scores[name].values, reading.column(found.verdicts))
             if name in self._graded:
                 as_written = as_text(cells.take(reading.lines), pd.Index(block.numbers[rows])).rename(
                     found.header
@@ -179,8 +181,8 @@ def _notes_on(found: Found, finding: Finding) -> list[str]:
         f"The file has 0 for absent scores, so a 0 in {column} got no points.": finding.zero_is_missing,
         f"The values in {column} are not on the scale of {title}, so they got no points. They may be ranks, "
         "or rescaled.": finding.doubt == Reason.OTHER_SCALE,
-        f"{column} runs against the file's other predictors, so it got no points. One of them may have been "
-        "turned round, as 1 - SIFT often is. Correct or remove that column.": finding.doubt
+        f"{column} runs against the file's other predictors or its own verdicts, so it got no points. One "
+        "column may have been turned round, as 1 - SIFT often is. Correct or remove it.": finding.doubt
         == Reason.REVERSED,
     }
     return [note for note, applies in notes.items() if applies]

@@ -43,6 +43,16 @@ def table(header, rows):
         ("Chr Ref Alt", "1 C .", ""),
         ("Chr Ref Alt", "1 CA TG", ""),
         ("Chr Ref Alt", "1 CA CG", "4"),
+        ("Chr Ref Alt", "1 C N", ""),
+        ("Chr Ref Alt", "1 c y", ""),
+        ("Chr Ref Alt", "1 N T", ""),
+        ("Ref Alt", "C Y", "4"),
+        ("Amino_acids Protein_position", "M/V 1", ""),
+        ("Amino_acids Protein_position", "M/V 1/1863", ""),
+        ("Amino_acids Protein_position", "M/V 10", "4"),
+        ("Codons", "cGG/cTT", ""),
+        ("Codons", "CGG/CAG", "4"),
+        ("Codons", "cGg/cAg", "4"),
         ("Location Allele", "1:5-6 TG", ""),
         ("HGVSc", "c.5_6delinsTG", ""),
         ("Variant_Type", "DNP", ""),
@@ -118,6 +128,37 @@ def test_a_column_that_is_turned_round_is_outvoted(graded, predictors):
     _, summary = graded(table("REVEL AlphaMissense VARITY_R SIFT", rows), "in.tsv", predictors=predictors)
     counts = {name: found.counts.total() for name, found in summary.predictors.items()}
     assert counts == {name: 0 if name == "sift" else 200 for name in counts}
+
+
+@pytest.mark.parametrize(
+    ("rows", "points"),
+    [
+        (["0.999 D", "0.801 T"], ["", ""]),
+        (["0.001 T", "0.801 T"], ["", ""]),
+        (["0.999;0.401 D;T"], [""]),
+        (["0.001 D", "0.801 T"], ["1", "-2"]),
+        (["0.001;0.601 D;T", "0.801 ."], ["1", "-2"]),
+    ],
+)
+def test_a_lone_sift_is_turned_round_if_its_verdicts_say_so(graded, rows, points):
+    assert column(graded(table("SIFT_score SIFT_pred", rows), "in.tsv")[0], "sift_points", "\t") == points
+
+
+@pytest.mark.parametrize(
+    ("gene", "mane", "points"),
+    [("ABC1-DEF2", "", None), ("ENSG00000009", "", None), ("HLA-A", "NM_2.1", "4"), ("NKX2-1", "", "4")],
+)
+def test_a_readthrough_yields_to_a_better_marked_gene(graded, gene, mane, points):
+    entries = f"CSQ=T|synonymous_variant|ABC1|NM_1.1|,T|missense_variant|{gene}|{mane}|0.951"
+    text = made(csq("Allele|Consequence|SYMBOL|MANE_SELECT|REVEL"), ("C", "T", entries))
+    assert values(graded(text, "in.vcf")[0]) == [points]
+
+
+@pytest.mark.parametrize("name", ["NM_{0}.4:c.55{0}A>G", "ABC1:c.55{0}A>G", "ENST{0}:p.Tyr{0}8Cys"])
+def test_names_on_two_transcripts_may_be_one_variant(graded, name):
+    rows = [f"{name.format(1)} ABC1 missense yes 0.012", f"{name.format(2)} ABC1 missense no 0.951"]
+    text, _ = graded(table("Variant Gene Consequence MANE REVEL", rows), "in.tsv")
+    assert column(text, "revel_points", "\t") == ["-4", ""]
 
 
 def test_real_columns_are_not_doubted(real_data, tmp_path):

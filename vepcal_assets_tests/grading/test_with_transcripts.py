@@ -64,6 +64,14 @@ def test_a_bare_vcf_is_treated_as_an_annotated_one(graded, lab):
     assert "Exon ends were checked" in str(summary)
 
 
+def test_veps_table_is_placed_by_its_locations(graded, lab):
+    rows = "".join(f"rs{pos}\t{pos}\tA\tmissense_variant\t0.011\n" for pos in ("1:1029", "chr1:1100-1100"))
+    head = "## assembly version GRCh38.p14\n#Uploaded_variation\tLocation\tAllele\tConsequence\tREVEL\n"
+    text, summary = graded(head + rows, "in.txt", config=lab.config)
+    assert column(text.partition("\n")[2], "revel_points", "\t") == ["-4", ""]
+    assert (list(summary.predictors), bool(summary.transcripts)) == (["revel"], True)
+
+
 def test_the_model_knows_the_start_codon(graded, lab):
     text, _ = graded(records("1001 . A C . . .", "1040 . A C . . ."), "in.vcf", config=lab.config)
     assert (values(text), values(text, "revel_note")[0]) == (

@@ -43,6 +43,7 @@ from vepcal_assets.transcripts.spellings import Named, read_names
 _OF_ANNOTATOR = re.compile(r"Uploaded_variation|ExonicFunc|Variant_Classification|^[#\s]*\[\d+\]|^ANN\[")
 # Exomiser packs every score on a scale from 0 to 1, so it rescales CADD and turns SIFT round.
 _AS_PACKED = [entry for entry in CATALOGUE.values() if (entry.range, entry.damaging) == ((0, 1), "high")]
+_NAME_ON_A_TRANSCRIPT = r"(?i)^([NX][MRP]_|ENS[TP])\d.*|^(.*[: (])?[cp]\..*"
 _SCATTERED_ROWS_AT_ONCE = 100_000
 
 
@@ -135,7 +136,8 @@ class TableGrader:
             columns,
             any((header,) != alleles.name_parts for header in columns.of_effects),
             self._gradings,
-            assembly if alleles.keys or alleles.name_parts else None,
+            assembly if alleles.are_whole or "location" in alleles.headers else None,
+            has_alleles=alleles.are_whole,
             of_annotator=any(map(_OF_ANNOTATOR.search, headers)),
             comma_lists=self._from_vep and not table.decimal_comma,
             other_findings=(alleles.headers, alleles.name_parts),
@@ -313,7 +315,10 @@ class TableGrader:
         count = len(next(iter(columns.values())))
         found = Reading(self.grader.form.columns, lambda header: as_cells(columns[header]), count)
         best, header = firsts(found.lines, found.marks), self._alleles.headers.get("id")
-        ids = as_cells(columns[header]) if header else ""
+        # One variant has another name on each transcript, so such names do not tell variants apart.
+        ids = (
+            pc.replace_substring_regex(as_cells(columns[header]), _NAME_ON_A_TRANSCRIPT, "") if header else ""
+        )
         names = pc.binary_join_element_wise(found.genes.take(best), ids, "\t", null_handling="replace")
         return names, np.maximum(found.marks[best], MANE_PLUS_CLINICAL), found.effects[best] == MISSENSE
 

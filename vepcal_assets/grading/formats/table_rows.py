@@ -40,6 +40,7 @@ _MORE_HEADERS: dict[str, list[tuple[str, ...]]] = {
     "allele": [("Allele", "ANN[*].ALLELE")],
     "hgvs": [("HGVSc", "HGVS.c", "cDNA change", "Transcript Consequence", "HGVSg", "hgvs")],
     "kind": [("VARIANT_CLASS", "Variant_Type")],
+    "codons": [("Codons",)],
     "swapped": [("SwappedAlleles", "SWAP")],
 }
 _INDEL_KINDS = r"^(ins|del|insertion|deletion|indel|duplication|[DTOM]NP|MNV)$"
@@ -88,7 +89,7 @@ class AlleleColumns:
 
     def with_name_in_two_columns(self, effects: Columns, survey: Survey) -> AlleleColumns:
         """Failing all else, a transcript and its c. name say where a variant is, or a gene and its change."""
-        if self.keys or self.name_parts or self.naming:
+        if self.are_whole or self.naming:
             return self
         changes = [h for h in effects.changes if survey.mostly(h, "hgvs change", "short change")]
         for owners, names in ((effects.transcripts, effects.base_changes), (effects.genes, changes)):
@@ -101,6 +102,10 @@ class AlleleColumns:
         if not owner:
             return name
         return pc.binary_join_element_wise(*owner, pc.replace_substring_regex(name, "^.*:", ""), " ")
+
+    @property
+    def are_whole(self) -> bool:
+        return bool(self.keys or self.name_parts)
 
     @property
     def all_headers(self) -> list[str]:
@@ -188,7 +193,11 @@ class Rows(Block):
     def alleles(self) -> list[pa.Array]:
         if self._named:
             return self._named
-        assert self._alleles.keys
+        if (
+            not self._alleles.keys
+        ):  # VEP's Location says where a variant is, though not what the reference has
+            place = pc.extract_regex(self._text("location"), r"^(?P<chrom>[^:]+):(?P<pos>[\d,]+)").flatten()
+            return [*place, *[pa.nulls(len(self.numbers), pa.string())] * 2]
         self._alleles.assembly(self._columns)  # refuses rows on two assemblies
         parsed = _parsed(self._alleles.keys, self._columns).reindex(columns=keys.ALLELE)
         return [as_arrow(parsed[part]) for part in keys.ALLELE]
@@ -242,6 +251,11 @@ class Rows(Block):
             )
         places = pc.if_else(matching(ids, _NAMES_A_PLACE), ids, None)  # M-1 may be a sample
         barred = barred_alleles(pc.coalesce(self._text("chrom"), self._text("location"), places), ref, alt)
+        if "codons" in roles:
+            codons = pc.extract_regex(
+                self._text("codons"), "^(?P<old>[ACGTacgt]+)/(?P<new>[ACGTacgt]+)$"
+            ).flatten()
+            barred = np.where(barred, barred, barred_alleles(pa.nulls(len(barred), pa.string()), *codons))
         barred[matching(self._text("kind"), _INDEL_KINDS)] = Reason.NOT_SUBSTITUTION
         if "location" in roles:  # VEP's table, which may have no reference
             barred[matching(self._text("allele"), "^(-|[ACGT]{2,})$") & np.asarray(ref.is_null())] = (

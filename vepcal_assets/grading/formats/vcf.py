@@ -129,6 +129,7 @@ class VcfGrader:
             bool(columns.of_effects),
             earlier,
             lambda: assembly_of_header(header.lines),
+            has_alleles=True,
             of_annotator=True,
             comma_lists=True,
             minus_one_is_missing=keys if _WRITES_MINUS_ONE.search("".join(header.lines)) else (),
