@@ -1,13 +1,14 @@
 PYTHON ?= python3.14
 BIN := .venv/bin
 SERVICES = $(shell grep -rl --include='test_*.py' mark.service vepcal_assets_tests)
+DAEMONS = $(patsubst %,vepcal_assets_tests/services/test_%.py,real_waits daemon killed_run edits)
 
 # Containers often set this, and then each process that a test starts compiles vepcal again.
 unexport PYTHONDONTWRITEBYTECODE
 # Nothing here needs OpenBLAS's pool, which spins beside the other workers.
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo ui test test-all test-services lint schema
+.PHONY: demo ui test test-all test-services test-daemons test-programs lint schema
 
 demo: .venv/installed
 	$(BIN)/vepcal run --config vepcal.toml
@@ -22,9 +23,14 @@ test: .venv/installed-dev
 # Also needs Chromium, Redis and PostgreSQL.
 test-all: test test-services
 
-# More workers than cores, since they mostly wait. The longest waits five minutes.
-test-services: .venv/installed-dev
-	$(BIN)/pytest -m service -n 5 --dist loadfile $(SERVICES)
+test-services: test-daemons test-programs
+
+# A worker for each file, since they mostly wait for a daemon's ticks. The longest waits five minutes.
+test-daemons: .venv/installed-dev
+	$(BIN)/pytest -m service -n $(words $(DAEMONS)) --dist loadfile $(DAEMONS)
+
+test-programs: .venv/installed-dev
+	$(BIN)/pytest -m service -n 3 --dist worksteal $(filter-out $(DAEMONS),$(SERVICES))
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -41,6 +47,7 @@ schema: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed
+.venv/installed-dev: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev,cluster]"
-	touch $@
+	touch .venv/installed $@

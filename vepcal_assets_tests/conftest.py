@@ -26,6 +26,10 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "revel_only: `project` lists one predictor, which halves its cost")
 
 
+def pytest_collection_finish():
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public files, which may not be redistributed with the project."""

@@ -67,10 +67,14 @@ def test_a_finding_of_a_study_is_a_warning_only_at_a_bound_of_ones_own(project, 
 
 
 def test_the_summary_ranks_the_predictors_and_names_a_serious_change(published):
-    printed = published.configure("[predictors.revel]").vepcal("run").stdout
+    def summary(settings):
+        published.configure(settings).build()
+        return published.vepcal("run", "--select", "comparison,release").stdout
+
+    assert "Gap to the first" in summary("")
+    printed = summary("[predictors.revel]")
     assert "Predictor dropped. AlphaMissense." in printed
     assert "Gap to the first" not in printed
-    assert "Gap to the first" in published.configure().vepcal("run").stdout
 
 
 def test_a_selection_runs_only_those_assets(project):

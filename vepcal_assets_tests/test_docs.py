@@ -42,6 +42,7 @@ def showing(*languages):
 
 @pytest.mark.parametrize("page", showing("sh", "console"))
 @pytest.mark.usefixtures("events_in_memory")
+@pytest.mark.revel_only
 def test_commands(page, project, monkeypatch):
     monkeypatch.chdir(project.folder)
     shown = "".join(blocks(page, "sh") + blocks(page, "console"))

@@ -35,7 +35,8 @@ def test_the_same_inputs_publish_nothing_new_even_from_scratch(published):
 def test_going_back_to_earlier_settings_makes_that_release_current(published):
     first = published.result()["release"]["id"]
     assert published.configure("[evidence]\nreplicates = 50").publish()["changes"]["settings"] == ["evidence"]
-    assert "is current again" in published.configure().vepcal("run").stdout
+    published.configure().build()
+    assert "is current again" in published.vepcal("run", "--select", "release").stdout
     assert (published.latest().name, len(published.releases())) == (first, 2)
 
 
@@ -138,7 +139,7 @@ def test_a_failed_write_leaves_the_last_release_whole(published, monkeypatch):
         run = published.write(invented_variants(seed=1)).vepcal("run")
     assert (run.exit_code, "No space left" in run.stderr, "Traceback" in run.output) == (1, True, False)
     assert contents(published.data / "releases") == before
-    assert published.vepcal("run").exit_code == 0
+    assert published.vepcal("run", "--select", "release").exit_code == 0
     assert len(published.releases()) == 2
 
 

@@ -141,7 +141,8 @@ def test_other_awkward_names_work(project):
     rows = invented_variants()
     project.write(rows.assign(**{f"of {name}": rows["REVEL"] for name in names}))
     project.configure("".join(f'[predictors.{n}]\ndamaging = "high"\ncolumn = "of {n}"\n' for n in names))
-    run = project.vepcal("run")
+    project.build()
+    run = project.vepcal("run", "--select", "comparison,release")
     assert run.exit_code == 0, run.output
     assert len({found["auroc"] for found in project.result()["predictors"].values()}) == 1
     for name in names:

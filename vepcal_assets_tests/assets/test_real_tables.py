@@ -39,9 +39,8 @@ def test_data_s5(project, real_data):
 
 
 def test_the_joined_table(project, real_data):
-    found = project.configure(source=table(real_data / "tables/alphamissense_revel.csv.gz")).publish()[
-        "predictors"
-    ]
+    project.configure(source=table(real_data / "tables/alphamissense_revel.csv.gz"))
+    found = project.result_of("studies")["predictors"]
     assert tenths(found["alphamissense"]) == (
         "131/10798 308/6402 236/1922 240/1073 245/836 251/644 316/642 425/682 761/1016 5540/5928"
     )
@@ -89,7 +88,7 @@ def test_clinvar_vcfs_joined_to_a_score_file(project, real_data):
 
 def test_data_s5_against_a_filtered_earlier_release(project, real_data):
     source = table(real_data / "tables/alphamissense_s5.csv.gz")
-    result = project.configure(f"[holdout]\nearlier = {vcfs(real_data)}", source).publish()
+    result = project.configure(f"[holdout]\nearlier = {vcfs(real_data)}", source).result_of("comparison")
     sizes = {row["group"]: row["n_pathogenic"] + row["n_benign"] for row in result["comparison"]["strata"]}
     assert list(sizes) == ["labelled", "uncertain", "absent"]
     assert sum(sizes.values()) == 82_872

@@ -43,10 +43,12 @@ def posts(project, monkeypatch):
 def test_the_webhook_hears_of_failed_checks_and_failed_runs_only(project):
     with webhook() as (url, posts):
         hook = f'[schedule]\nwebhook = "{url}"\n[predictors.revel.checks]\n'
-        assert project.configure(hook).vepcal("run", "--select", "*revel/shape").exit_code == 0
+        project.configure(hook).build("revel/shape")
+        assert project.vepcal("run", "--select", "revel/shape").exit_code == 0
         assert posts == []
-        assert project.configure(hook + "min_mean_gap = 0.9").vepcal("run").exit_code == 0
-        assert project.write("label,REVEL\nP,x").vepcal("run").exit_code == 1
+        project.configure(hook + "min_mean_gap = 0.9").build()
+        assert project.vepcal("run", "--select", "revel/shape,release").exit_code == 0
+        assert project.write("label,REVEL\nP,x").vepcal("run", "--select", "clinvar_raw").exit_code == 1
     warned, failed = posts
     [check] = [check for check in warned["failed_checks"] if check["name"] == "mean_gap_is_wide"]
     assert (check["asset"], check["blocking"], check["kind"]) == ("revel/shape", False, Kind.FINDING)

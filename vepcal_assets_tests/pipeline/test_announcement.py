@@ -31,8 +31,9 @@ def test_a_release_is_announced_once_with_what_moved_and_a_command_that_works(pr
     with webhook() as (url, posts):
         monkeypatch.setenv("VEPCAL_WEBHOOK", url)
         project.configure("[evidence]\nreplicates = 100\nprior = 0.01\n[predictors.revel]")
+        project.build()
         for _ in range(2):
-            assert project.vepcal("run").exit_code == 0
+            assert project.vepcal("run", "--select", "release").exit_code == 0
     now = project.result()
     [post] = [post for post in posts if "Report: " in post["text"]]
     text = post["text"].replace("\N{NO-BREAK SPACE}", " ")

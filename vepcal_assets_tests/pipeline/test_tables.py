@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -19,8 +20,13 @@ from vepcal_assets_tests.project import invented_variants
 MANUAL = Path(__file__).parents[2] / "docs" / "operations.md"
 
 
+@cache
+def definitions(config, _text):
+    return build_definitions(load_settings(config))
+
+
 def load(project, key, **metadata):
-    with build_definitions(load_settings(project.config)).get_asset_value_loader() as loader:
+    with definitions(project.config, project.config.read_text()).get_asset_value_loader() as loader:
         return loader.load_asset_value(key.split("/"), input_definition_metadata=metadata)
 
 

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import uuid
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -35,18 +36,25 @@ def sorted_in_calc(tmp_path_factory):
     soffice = [program("soffice"), f"-env:UserInstallation={profile.as_uri()}", "--headless", "--norestore"]
     script = ["/usr/bin/python3", "-I", Path(__file__).with_name("libreoffice.py")]
 
+    pipe = uuid.uuid4().hex
+    command = [*soffice, f"--accept=pipe,name={pipe};urp;", "--nolockcheck"]
+
     def sort(path, way, place="C2"):
         """On a busy machine LibreOffice 7.4 may abort in a timer of its own, and is then started anew."""
+        nonlocal office
         for _ in range(5):
-            pipe, copy = uuid.uuid4().hex, tmp_path_factory.mktemp("copy") / path.name
-            shutil.copy(path, copy)  # a crash leaves a lock beside the file
-            with running([*soffice, f"--accept=pipe,name={pipe};urp;", "--nolockcheck"]):
-                done = subprocess.run([*script, pipe, copy, place, way], capture_output=True, timeout=180)
+            copy = shutil.copy(path, tmp_path_factory.mktemp("copy"))  # a crash leaves a lock beside the file
+            if office is None or office.poll() is not None:
+                office = started.enter_context(running(command))
+            done = subprocess.run([*script, pipe, copy, place, way], capture_output=True, timeout=180)
             if done.stdout:
                 return json.loads(done.stdout)
+            started.close()
         pytest.fail(done.stderr.decode())
 
-    return sort
+    office = None
+    with ExitStack() as started:
+        yield sort
 
 
 def variants(sheet):

@@ -51,6 +51,7 @@ def test_materialize_all_and_read_a_failed_check(project, page, command):
         expect(page.get_by_text("which is above 0.1").first).to_be_visible()
 
 
+@pytest.mark.revel_only
 def test_the_ui_shares_the_command_lines_history_and_opens_its_report(project, page):
     # In its own process, since Dagster cannot close its event loop inside Playwright's.
     subprocess.run([VEPCAL, "run"], env=project.environment, check=True)
