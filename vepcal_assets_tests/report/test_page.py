@@ -2,12 +2,13 @@ import re
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from vepcal_assets.release.report import words
 from vepcal_assets.stats.rounding import threshold_text
-from vepcal_assets_tests.project import TABLE, Project, invented_variants
+from vepcal_assets_tests.project import REVEL, TABLE, Project, invented_variants
 from vepcal_assets_tests.report.reading import Page, genes_that_differ
 
 SETTINGS = """
@@ -41,6 +42,24 @@ def test_it_opens_with_the_best_predictor_its_ties_and_its_thresholds(released):
     assert f"+1 supporting ≥ {threshold_text(cuts['+1'], 1, 'high', 4)}" in page.sections["top"]
     assert f"-1 supporting ≤ {threshold_text(cuts['-1'], -1, 'high', 4)}" in page.sections["top"]
     assert "simulated" not in page.text.lower()
+
+
+def test_the_table_of_thresholds_marks_those_to_apply(released):
+    page, result = released
+    assert "REVEL Bergquist 2025 Apply: this release, by gene" in page.sections["thresholds"]
+    advised = [found for found in result["predictors"].values() if found["advice"]]
+    assert page.sections["thresholds"].count("Apply: ") == len(advised)
+
+
+def test_genome_wide_bands_that_fall_short_within_genes_are_named(published):
+    assert "fall short" not in Page(published).sections["genes"]
+    # The score tells the genes apart, and nothing within one.
+    rows = genes_that_differ()
+    random, harmful = np.random.default_rng(0), rows["gene"].str[4:].astype(int) % 2 == 0
+    rows["label"] = np.where(random.random(len(rows)) < np.where(harmful, 0.9, 0.1), "Pathogenic", "Benign")
+    rows["REVEL"] = (0.5 * harmful + 0.5 * random.random(len(rows))).round(3)
+    published.write(rows, "other.csv").configure(REVEL, TABLE.replace("variants", "other")).publish()
+    assert re.search(r"fall short.*rely on these: REVEL : .*PP3 \+1", Page(published).sections["genes"])
 
 
 def test_each_threshold_shows_its_direction(released):
@@ -117,6 +136,8 @@ def test_the_scope_stands_in_the_title_and_beside_the_thresholds(project, by_set
     project.configure('[cohort]\ngenes = ["GENE1"]' if by_setting else "").publish()
     page = Page(project)
     assert all("in GENE1 only" in page.sections[name] for name in ("head", "top", "thresholds"))
+    assert "enome-wide" not in page.text
+    assert "clustered by gene" not in page.sections["methods"]
 
 
 def test_a_predictor_that_scores_few_genes_has_its_own_scope(project):
@@ -131,7 +152,7 @@ def test_too_little_data_never_looks_like_a_pass(project):
     project.write(invented_variants(30).drop(columns=["AlphaMissense", "gene"])).publish()
     page = Page(project)
     assert "apply the published thresholds" in page.sections["top"]
-    assert "This release's thresholds No level reached" in page.sections["top"]
+    assert "This release's thresholds for REVEL No level reached" in page.sections["top"]
     assert not re.search(r"\b0 (of 0|hold|contradicted)", page.text)
 
 

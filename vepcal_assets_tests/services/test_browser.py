@@ -173,6 +173,17 @@ def test_a_card_counts_wrong_evidence_and_never_calls_a_gene_concordant(report, 
     expect(found).not_to_contain_text("No variant")
 
 
+@pytest.mark.revel_only
+def test_the_labels_of_a_releases_one_gene_cannot_confirm_its_own_thresholds(project, page):
+    rows = genes_that_differ(3000, genes=1)
+    project.write(rows.assign(REVEL=rows["REVEL"] ** 0.1)).publish()
+    page.goto((project.latest() / "report.html").as_uri())
+    found = card(page, "GENE0")
+    expect(found.locator("[data-part=verdict]")).to_contain_text("this release's thresholds")
+    expect(found.locator("[data-part=tests]")).to_contain_text("not contradicted")
+    expect(found.locator(".holds")).to_have_count(0)
+
+
 def test_an_absent_gene_says_so_and_near_names_are_only_offered(report):
     report.get_by_role("searchbox").fill("NF2")
     expect(report.get_by_role("button", name="INF2")).to_be_visible()

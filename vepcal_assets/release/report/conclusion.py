@@ -85,11 +85,13 @@ def answers(result: Result) -> list[Answer]:
         judged.OWN: "No level reached",
         judged.BY_GENE: "Not offered",
     }
-    return [*(_of_bands(best, *pair) for pair in untested.items()), _warnings(result), _changes(result)]
+    of_bands = [_of_bands(best, *pair) for pair in untested.items()]
+    return [*of_bands, _warnings(result), _changes(result)]
 
 
 def _of_bands(found: PredictorResult, whose: str, otherwise: str) -> Answer:
-    question, verdicts = words.sentence(THRESHOLDS[whose]), judged.verdicts(found, whose)
+    question = f"{words.sentence(THRESHOLDS[whose])} for {found.predictor.title}"
+    verdicts = judged.verdicts(found, whose)
     if not verdicts:
         return Answer("validation", question, otherwise)
     (worst, _), *others = judged.tally_parts(verdicts)

@@ -54,6 +54,14 @@ def worst_first(bands: Iterable[BandAndEdge]) -> list[BandAndEdge]:
     return sorted(bands, key=lambda band: CONTRADICTED not in (band.verdict, band.edge_verdict))
 
 
+def short_within_genes(found: PredictorResult) -> list[int]:
+    """The genome-wide levels that fail the test that gene thresholds must pass."""
+    bands = found.gene_thresholds.bands if found.gene_thresholds else []
+    return sorted(
+        band.points for band in bands if band.thresholds == "genome-wide" and band.verdict == CONTRADICTED
+    )
+
+
 def gene_verdict(word: str) -> str:
     return INCONCLUSIVE if word == "too few" else word
 

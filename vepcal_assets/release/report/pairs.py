@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vepcal_assets.assets.comparison import Pair
+from vepcal_assets.release.report.words import counted
 from vepcal_assets.stats.ranking import BEHIND, CANNOT_TELL, TIED, are_tied
 
 AHEAD = "ahead"
@@ -53,4 +54,6 @@ def _tied(pair: Pair) -> bool:
 def standings(found: Iterable[Gap]) -> str:
     counts = Counter(gap.standing for gap in found)
     phrases = {AHEAD: "ahead of", TIED: "tied with", CANNOT_TELL: "cannot be told from", BEHIND: "behind"}
-    return ", ".join(f"{phrase} {counts[word]}" for word, phrase in phrases.items() if counts[word])
+    return ", ".join(
+        f"{phrase} {counted(counts[word], 'other')}" for word, phrase in phrases.items() if counts[word]
+    )

@@ -46,12 +46,13 @@ function dossier(data, predictor, place) {
       { what: levelName(band.points), by: `the truth set ${set}`, covers: (points) => points === band.points }))),
   ];
   const overall = predictor.advice?.[gene.answer ? "contradicted_by_gene" : "contradicted"];
-  return { name: data.genes[place], predictor, gene, levels, truth, doubts, overall };
+  const ownLabels = Boolean(gene.answer) || (data.genes.length === 1 && !predictor.advice?.published);
+  return { name: data.genes[place], predictor, gene, levels, truth, doubts, overall, ownLabels };
 }
 
 // The best-ranked predictor that the gene does not put behind: if possible, one that outside truth has tested in it,
 // and then one that it does not contradict.
-function choose(all) {
+function choose(all, onlyGene) {
   const usable = all.filter((one) => one.levels.length);
   const scoring = usable.filter((one) => one.gene.n_pathogenic != null || one.truth.length);
   const level = scoring.filter((one) => one.gene.standing !== "behind");
@@ -62,7 +63,9 @@ function choose(all) {
   const chosen = tested.find((one) => !one.doubts.length) ?? tested[0] ?? first;
   const leader = all[0].predictor.title;
   let why = `${leader} ranks first over all genes, but has no figures or no thresholds in this one.`;
-  if (chosen === all[0]) {
+  if (chosen === all[0] && onlyGene) {
+    why = "It ranks first.";
+  } else if (chosen === all[0]) {
     why = chosen.gene.standing === "best" ? "It ranks first over all genes, and in this one." : "It ranks first over all genes.";
   } else if (all[0].gene.standing === "behind") {
     why = `${leader} ranks first over all genes, but is shown to be behind in this one.`;
@@ -116,12 +119,12 @@ function drawLadder(ladder, one) {
   }
 }
 
-function labelCell({ gene }, side) {
+function labelCell({ gene, ownLabels }, side) {
   const verdict = gene[`${side}_verdict`];
   if (gene[`${side}_pathogenic`] == null || !verdict) return "Not tested";
   const counts = `${gene[`${side}_pathogenic`]} of ${gene.n_pathogenic} pathogenic and ${gene[`${side}_benign`]} of ${gene.n_benign} benign get it`;
   // Labels that set a gene's own thresholds can contradict them, but cannot confirm them.
-  return [gene.answer && verdict !== "contradicted" ? "not contradicted" : mark(verdict), under(counts)];
+  return [ownLabels && verdict !== "contradicted" ? "not contradicted" : mark(verdict), under(counts)];
 }
 
 function truthCell(bands, code) {
@@ -193,7 +196,7 @@ function geneCard(data, place) {
   const card = document.getElementById("card").content.cloneNode(true);
   for (const slot of card.querySelectorAll("[data-name]")) slot.textContent = name;
   const all = data.predictors.map((predictor) => dossier(data, predictor, place));
-  const { chosen, why } = choose(all);
+  const { chosen, why } = choose(all, data.genes.length === 1);
   part(card, "verdict").textContent = verdictOn(chosen);
   part(card, "why").textContent = chosen.levels.length ? why : "";
   const menu = card.querySelector("select"), slot = part(card, "sheet");
@@ -202,7 +205,9 @@ function geneCard(data, place) {
   menu.addEventListener("change", () => slot.replaceChildren(sheet(data, all[menu.selectedIndex])));
   slot.append(sheet(data, chosen));
 
-  const placed = all.filter(({ gene }) => gene.standing).sort((one, other) => one.gene.place - other.gene.place);
+  // With one gene, its ranking is the page's own.
+  const placed = all.filter(({ gene }) => gene.standing && data.genes.length > 1)
+    .sort((one, other) => one.gene.place - other.gene.place);
   fill(card, "ranking", placed.map(({ predictor, gene }) => [
     gene.rank ? `${gene.rank}. ${predictor.title}` : predictor.title,
     gene.standing,
