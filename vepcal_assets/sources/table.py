@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import matching
@@ -222,23 +223,23 @@ def _as_graded(
     """Each row's consequence, protein change and scores, by the transcript that decides its variant."""
     reading = Reading(columns, cache(lambda header: as_cells(as_arrow(cells[str(header)]))), len(cells))
     found: dict[str, Any] = {}
-    variants = np.arange(len(rows))
+    variants = positions = np.arange(len(rows))
     if columns.by_transcript and "pos" in rows:
         variants = same_numbers(as_arrow(allele_names(rows)))
-    if columns.lists or columns.other_consequences or len(reading.lines) > len(np.unique(variants)):
+    distinct = np.count_nonzero(variants == positions)
+    if columns.lists or columns.other_consequences or len(reading.lines) > distinct:
         own = {predictor.key: _scores(reading, table, header, predictor) for header, predictor in scores}
         decision = decided(reading, variants, own)
         found = {score_column(p.key): scores_of_rows(decision, p.key, p.damaging) for _, p in scores}
         consequences, changes = described(reading, decision)
     else:  # each variant has one transcript, so there is nothing to decide
         consequences, changes = reading.consequences, reading.changes
-    found |= {
+    if "protein_change" in rows:
+        changes = pc.coalesce(changes, as_arrow(rows["protein_change"]))
+    return found | {
         "consequence": as_text(consequences, cells.index),
         "protein_change": as_text(changes, cells.index),
     }
-    if "protein_change" in rows:
-        found["protein_change"] = found["protein_change"].fillna(rows["protein_change"])
-    return found
 
 
 def _scores(reading: Reading, table: Table, header: str, predictor: Predictor) -> Scores:
