@@ -5,7 +5,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings, strategies
 
 from vepcal_assets_tests.project import REVEL, Project, invented_variants
 
@@ -27,6 +27,8 @@ def pytest_configure(config):
 
 
 def pytest_collection_finish():
+    # Hypothesis's first test asks the collector who holds its generator, and frozen objects are hidden.
+    given(strategies.none())(lambda _: None)()
     gc.freeze()
 
 
