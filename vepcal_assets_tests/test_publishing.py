@@ -73,8 +73,12 @@ def test_a_release_reports_what_changed(project):
 @pytest.mark.parametrize(
     ("shrunk", "measure"),
     [
-        (lambda rows: rows[:470], "cohort size"),
-        (lambda rows: rows.assign(REVEL=rows["REVEL"][:470]), "coverage of revel"),
+        pytest.param(lambda rows: rows[:470], "cohort size", marks=pytest.mark.revel_only),
+        pytest.param(
+            lambda rows: rows.assign(REVEL=rows["REVEL"][:470]),
+            "coverage of revel",
+            marks=pytest.mark.revel_only,
+        ),
         (lambda rows: rows.drop(columns="REVEL"), "coverage of revel"),
     ],
 )

@@ -100,7 +100,7 @@ def test_only_a_release_of_an_earlier_clinvar_is_followed(project, then, tested)
 
 def test_a_few_new_variants_are_too_little_data(project):
     project.write(variants()[:3994]).configure(REVEL).publish()
-    result = project.write(variants()).publish()
+    result = project.write(variants()).result_of(VALIDATION)
     since = trials(result)["since previous release", "previous release"]
     assert since["not_assessed"].startswith("Too little data: 2 pathogenic and 4 benign variants")
     assert check(result, CHECK)["passed"]

@@ -43,6 +43,7 @@ def test_the_graph_comes_from_the_settings_alone(project):
     assert not project.data.exists()
 
 
+@pytest.mark.revel_only
 def test_each_asset_shows_a_table_its_schema_numbers_and_a_figure(project):
     events = job_of(project).execute_in_process().get_asset_materialization_events()
     shown = {event.asset_key.to_user_string(): event.materialization.metadata for event in events}

@@ -73,7 +73,7 @@ def test_a_damaged_history_gets_a_remedy_that_works(project, history, monkeypatc
 
 
 def test_an_install_that_cannot_be_written_runs_without_a_home_or_a_word_of_dagsters(
-    project, tmp_path_factory
+    project, tmp_path_factory, home_without_events
 ):
     """Files stand where the folders would be made, as permissions do not hold root back."""
     install = tmp_path_factory.mktemp("install")
@@ -88,7 +88,11 @@ def test_an_install_that_cannot_be_written_runs_without_a_home_or_a_word_of_dags
         blocked.touch()
     before = set(install.rglob("*"))
     environment = {name: value for name, value in project.environment.items() if "CACHE" not in name}
-    environment |= {"HOME": str(install / "home"), "PYTHONPATH": str(install)}
+    environment |= {
+        "HOME": str(install / "home"),
+        "PYTHONPATH": str(install),
+        "DAGSTER_HOME": str(home_without_events),
+    }
     environment["NUMBA_DISABLE_JIT"] = "1"  # the kernels' own tests compile them without a cache
     environment["PYTHONWARNINGS"] = "ignore:overflow"  # as plain Python, their hashing would warn
     # Dagster would remark on the blocking checks of a predictor that is skipped.

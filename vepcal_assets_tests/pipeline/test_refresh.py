@@ -70,17 +70,18 @@ def test_the_schedule_is_monthly_in_utc_and_on(project):
     assert schedule.default_status == dg.DefaultScheduleStatus.RUNNING
 
 
-def test_a_tick_skips_until_a_file_or_setting_changes(project, instance):
-    [schedule] = definitions(project).schedules
+def test_a_tick_skips_until_a_file_or_setting_changes(published, instance):
+    [schedule] = definitions(published).schedules
+    (published.data / "latest.json").unlink()
     [request] = tick(schedule, instance).run_requests
     assert UNATTENDED.items() <= request.tags.items()
-    release = project.publish()["release"]["id"]
+    release = published.publish()["release"]["id"]
     assert f"Release {release} already covers" in tick(schedule, instance).skip_message
-    project.configure("[cohort]\ninclude_likely = false")
+    published.configure("[cohort]\ninclude_likely = false")
     assert tick(schedule, instance).run_requests
-    project.configure("[cohrot]")
+    published.configure("[cohrot]")
     assert tick(schedule, instance).run_requests
-    project.configure().write(invented_variants(seed=1))
+    published.configure().write(invented_variants(seed=1))
     assert tick(schedule, instance).run_requests
 
 

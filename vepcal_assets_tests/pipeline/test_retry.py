@@ -72,9 +72,11 @@ def test_only_the_schedules_failures_are_tried_again(project, instance, status, 
     assert bool(next_day(project, instance).run_requests) == owed
 
 
+@pytest.mark.revel_only
+@pytest.mark.usefixtures("published")
 def test_a_month_that_was_made_up_by_hand_stays_settled(project, instance):
     instance.add_run(dg.DagsterRun(JOB, tags=UNATTENDED, status=STATUS.FAILURE))
-    project.configure("[predictors.revel]").publish()
+    project.publish()
     settled = next_day(project, instance)
     assert not settled.run_requests
     assert not next_day(project.write(invented_variants(seed=1)), instance, settled.cursor).run_requests

@@ -26,6 +26,8 @@ ALWAYS = 10_000
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setattr(http, "LONGEST_WAIT", 0)
+    # One empty chromosome stands for 22. The tests of whole releases download them all.
+    monkeypatch.setattr(download, "SHARDS", {name: download.SHARDS[name] for name in ("1", "2", "3", "X")})
     with MyVariantServer(DOCUMENTS, page_size=8) as server:
         yield server
 
