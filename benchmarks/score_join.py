@@ -5,6 +5,7 @@
 The files are simulated, and are reused if FOLDER has them. Needs Linux, bcftools, bgzip and tabix.
 """
 
+import compileall
 import tempfile
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def compare(variants: Path, annotated: Path) -> None:
 
 def main() -> None:
     folder = prepared_folder(__doc__)
+    compileall.compile_dir(Path(__file__).parents[1] / "vepcal_assets", quiet=1)  # as an install does
     first, later = (folder / name for name in RELEASES.values())
     alphamissense = f"[predictors.alphamissense]\nfile = '{folder / ALPHAMISSENSE}'\n"
     revel = f"[predictors.revel]\nfile = '{folder / REVEL}'\n"

@@ -300,6 +300,14 @@ def test_each_row_keeps_its_change_across_blocks(tmp_path, monkeypatch, one_to_a
     assert Search(files, store).describe(asked)["change"].to_pylist() == [changes[row] for row in asked]
 
 
+def test_variants_in_any_order_keep_their_scores_across_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr("vepcal_assets.sources.scores.join.BLOCK_VARIANTS", 40)
+    file = OWN + "".join(f"{1 + pos % 2},{pos},C,T,{pos / 1000}\n" for pos in range(1, 100))
+    positions = np.random.default_rng(0).permutation(200) + 1
+    rows = variants(*(f"{1 + pos % 2}:{pos}:C:T" for pos in positions))
+    same(join(tmp_path, rows, "revel", file)["revel"], np.where(positions < 100, positions / 1000, NAN))
+
+
 def test_a_damaged_index_never_gives_another_score(tmp_path):
     file = OWN + "".join(f"1,{pos},C,T,{pos / 1000}\n" for pos in range(1, 900))
     built, store = indexes(tmp_path, "revel", file), Store(tmp_path / "data")

@@ -1,6 +1,7 @@
 """Joins the cohort's variants to indexes."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from vepcal_assets.cohort.placement import Placer, sites_of
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.errors import VepcalError
+from vepcal_assets.files import streams
 from vepcal_assets.files.cells import as_arrow
 from vepcal_assets.files.keys import ALLELE
 from vepcal_assets.sources.scores import index, proteins
@@ -21,6 +23,8 @@ from vepcal_assets.sources.scores.entries import IndexReader
 from vepcal_assets.sources.scores.index import ScoreIndex
 from vepcal_assets.sources.scores.keys import variants_key
 from vepcal_assets.storage.store import Store
+
+BLOCK_VARIANTS = 30_000  # so that memory is used again, and one block is decided while another is read
 
 
 def join_scores(
@@ -43,19 +47,32 @@ def join_scores(
         _require_changes(
             variants, by_protein[0], has_bridge=any(s.gives_changes for _, s in indexes.values())
         )
+    reader = IndexReader(indexes, [scores for _, scores in indexes.values()], assembly, store)
+    positions = variants["pos"].to_numpy(np.int64, na_value=0)
+    order = np.lexsort((positions, pd.factorize(variants["chrom"])[0]))  # as an index has them
+    # A protein's gene is learned from all of its variants, so those stay together.
+    blocks = np.array_split(order, 1 if by_protein else len(variants) // BLOCK_VARIANTS + 1)
+    join = partial(_joined_block, reader=reader, placer=placer, has_effects=has_effects)
+    return pd.concat(streams.in_threads(join, map(variants.take, blocks))).take(np.argsort(order))
+
+
+def _joined_block(
+    variants: pd.DataFrame, reader: IndexReader, placer: Placer | None, has_effects: bool
+) -> pd.DataFrame:
+    indexes = reader.indexes.values()
     genes, numbers = proteins.tidy_genes(as_arrow(variants["gene"])), np.arange(len(variants))
     accessions, changes = (as_arrow(variants[name]) for name in ("protein", "protein_change"))
     own = Entries.of(numbers, row=numbers, gene=genes, protein=accessions, change=changes, effect=MISSENSE)
 
-    reader = IndexReader(indexes, [scores for _, scores in indexes.values()], assembly, store)
     hits = reader.hits(reader.at_sites(variants_key(variants)))
-    if by_protein and not placer:  # they may be keyed by genes that no other file names
+    # A file of proteins may be keyed by genes that no other file names.
+    if not placer and any(scores.keyed_by == "protein" for scores in indexes):
         hits = [
             one.with_genes(proteins.genes_of(one.described, one.asked, one.described, genes)) for one in hits
         ]
     sources = [own, *map(reader.entries, hits)]
     if placer:
-        sites = sites_of(variants) if assembly == placer.model.assembly else None
+        sites = sites_of(variants) if reader.assembly == placer.model.assembly else None
         sources = [placer.identified(source, sites) for source in sources] + (
             [placer.entries(sites)] if sites else []
         )
@@ -65,10 +82,11 @@ def join_scores(
     decision = decide(entries, len(variants))
 
     found = {
-        name: scores_of_rows(decision, name, predictor.damaging) for name, (predictor, _) in indexes.items()
+        name: scores_of_rows(decision, name, predictor.damaging)
+        for name, (predictor, _) in reader.wanted.items()
     }
     result = pd.DataFrame(found, index=variants.index)
-    if placer or any(file.has_symbols for _, scores in indexes.values() for file in scores.files):
+    if placer or any(file.has_symbols for scores in indexes for file in scores.files):
         result["gene"] = genes_of_rows(decision).set_axis(variants.index)
     return result
 
