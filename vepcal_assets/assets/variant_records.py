@@ -58,7 +58,7 @@ def _read_raw(inputs: Inputs) -> tuple[pd.DataFrame, dict[str, str]]:
     names = {score_column(p.key): p for p in from_source if score_column(p.key) in offered}
 
     def read(name: str) -> pd.DataFrame:
-        return read_parquet(path, [name], read_dictionary=FEW_VALUES)
+        return read_parquet(path, [name], read_dictionary=FEW_VALUES, pre_buffer=False)
 
     # A column at a time, since each takes several times its size while it is converted.
     raw = pd.concat(streams.in_threads(read, [*RAW_COLUMNS, *names]), axis="columns")
