@@ -73,6 +73,10 @@ class Block(ABC):
     def add_to(self, survey: Survey, rows: Bools) -> None:
         """Adds these rows' cells to a survey, if they were not added as they were read."""
 
+    def bar(self, rows: Bools | Ints, reason: Reason) -> None:
+        """Gives these rows the reason, unless they have one."""
+        self.barred[rows] = np.where(self.barred[rows] == Reason.NONE, reason, self.barred[rows])
+
     def scores(self, header: str, effects: Ints | None) -> tuple[pa.Array, Ints]:
         """`cells`, and the rows whose score may be another allele's. `effects` has each row's gravest."""
         return self.cells(header), np.zeros(0, np.int64)

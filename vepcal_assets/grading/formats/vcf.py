@@ -34,7 +34,7 @@ from vepcal_assets.thresholds.scales import Scale
 # Threads lose time whenever they take turns at the interpreter, so each step on the text is a long one.
 _PART_BYTES = 4_000_000
 # Each block costs some hundreds of calls, so it is as large as memory comfortably allows.
-_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 64_000_000, 300_000, 16_000_000
+_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 64_000_000, 150_000, 16_000_000
 _WRITES_MINUS_ONE = re.compile("echtvar|gnotate")  # for a variant that its source lacks
 
 

@@ -54,8 +54,7 @@ class Codons:
         self._coding.append(coding.assign(block=len(self._coding)))
         self._judge(_sharing_a_codon(coding, "position"), records.parts)
         alleles = zip(coding["row"].tolist(), coding["number"].tolist(), strict=True)
-        barred = rows[np.array([allele in self._in_cis for allele in alleles], bool)]
-        records.barred[barred[records.barred[barred] == Reason.NONE]] = Reason.IN_CIS
+        records.bar(rows[np.array([allele in self._in_cis for allele in alleles], bool)], Reason.IN_CIS)
 
     def missed_any(self) -> bool:
         """Whether a codon whose records fell in different blocks has alleles to bar."""

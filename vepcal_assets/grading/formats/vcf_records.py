@@ -70,8 +70,8 @@ class Records(Block):
         self._entries: list[tuple[Annotation, Ints]] = []
         if layouts:
             annotated = np.concatenate([part.annotated for part in parts])
-            self._bar((annotated & ~parsed)[self._records], Reason.NOT_MISSENSE)
-            self._bar(~parsed[self._records], Reason.UNKNOWN_EFFECT)
+            self.bar((annotated & ~parsed)[self._records], Reason.NOT_MISSENSE)
+            self.bar(~parsed[self._records], Reason.UNKNOWN_EFFECT)
             owners = np.concatenate([self._read_entries(layout) for layout in layouts])
             if len(layouts) > 1 and "Consequence" in layouts[0].fields:
                 self._follow_first(owners)
@@ -79,9 +79,9 @@ class Records(Block):
             bare = (np.bincount(owners, minlength=len(self.numbers)) == 0) & (self.barred == Reason.NONE)
             self.line_rows = np.append(owners, np.flatnonzero(bare))
         if header.declared.keys() & {"SwappedAlleles", "SWAP"}:
-            self._bar(self._info_matches(alleles.SWAPPED)[self._records], Reason.SWAPPED)
+            self.bar(self._info_matches(alleles.SWAPPED)[self._records], Reason.SWAPPED)
         for key in self._effect_keys:
-            self._bar(self._shares(key)[1], Reason.UNASSIGNED)
+            self.bar(self._shares(key)[1], Reason.UNASSIGNED)
 
     @property
     def allele_numbers(self) -> Ints:
@@ -176,9 +176,6 @@ class Records(Block):
     def _by_record(self, cells: pa.Array) -> pa.Array:
         return cells if len(cells) == len(self._records) else cells.take(self._records)
 
-    def _bar(self, rows: Bools, reason: Reason) -> None:
-        self.barred[rows & (self.barred == Reason.NONE)] = reason
-
     def _is_field(self, header: str) -> bool:
         return any(header in layout.fields for layout in self._layouts)
 
@@ -210,8 +207,8 @@ class Records(Block):
             is_compound = matching(entries.field("dna_change"), r"\+") | matching(
                 entries.field("Consequence"), "^@"
             )
-            self._bar(np.isin(self._records, records[is_compound]), Reason.COMPOUND)
-        self._bar(np.isin(self._records, records[entries.irregular]), Reason.IRREGULAR)
+            self.bar(np.isin(self._records, records[is_compound]), Reason.COMPOUND)
+        self.bar(np.isin(self._records, records[entries.irregular]), Reason.IRREGULAR)
         several = self._allele_counts[records] > 1
         places = entries.places(self._refs, self._alt_lists, self.barred[self.starts[:-1]] == Reason.NONE)
         owned = np.flatnonzero((places >= 0) & (places < self._allele_counts[records]))
@@ -220,7 +217,7 @@ class Records(Block):
         owners = self.starts[records[owned]] + places[owned]
         if len(strays := strays[several[strays]]):
             missense = consequence_effects(as_cells(entries.field("Consequence").take(strays))) == MISSENSE
-            self._bar(np.isin(self._records, records[strays[missense]]), Reason.UNASSIGNED)
+            self.bar(np.isin(self._records, records[strays[missense]]), Reason.UNASSIGNED)
             if "Allele" not in layout.fields:  # any other effect may be each allele's
                 others = strays[~missense]
                 rows, at = spans(self.starts[records[others]], self.starts[records[others] + 1])
@@ -234,7 +231,7 @@ class Records(Block):
         effects = consequence_effects(as_cells(entries.field("Consequence").take(owned)))
         annotated = owners[: len(owned)]
         missense = np.isin(self.variants, annotated[effects == MISSENSE])
-        self._bar(np.isin(self.variants, annotated) & ~missense, Reason.NOT_MISSENSE)
+        self.bar(np.isin(self.variants, annotated) & ~missense, Reason.NOT_MISSENSE)
 
     def _own_values(self, header: str, number: str) -> pa.Array:
         """Each allele's value by the key's declared Number; null where a record has too few or too many."""

@@ -1,0 +1,118 @@
+"""A table's rows that are transcripts of one variant, but do not stand in one block or under one name."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vepcal_assets.annotation.columns import Columns
+from vepcal_assets.annotation.effects import MISSENSE, matching
+from vepcal_assets.annotation.lists import as_cells, codes, firsts
+from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
+from vepcal_assets.annotation.reading import Reading
+from vepcal_assets.files.cells import tidy
+from vepcal_assets.grading.formats.table_alleles import Arrays
+from vepcal_assets.stats.inputs import Bools, Ints
+
+_SCATTERED_ROWS_AT_ONCE = 100_000
+_NAME_ON_A_TRANSCRIPT = r"(?i)^([NX][MRP]_|ENS[TP])\d.*|^(.*[: (])?[cp]\..*"
+
+Blocks = Iterable[tuple[Ints, Arrays]]  # row numbers, and those rows' cells
+
+
+@dataclass(frozen=True)
+class Scattered:
+    """The rows of variants whose transcripts fall in several blocks. They are graded before the others."""
+
+    rows: Ints  # ascending
+    added: Sequence[pa.DictionaryArray]
+
+    @classmethod
+    def graded(
+        cls, identities: Iterable[pa.Array], blocks: Blocks, grade: Callable[[Ints, Arrays], list[pa.Array]]
+    ) -> Scattered:
+        """`identities` name the variants in each of the `blocks`."""
+        lots = [
+            (rows, [*map(pc.dictionary_encode, grade(rows, cells))])  # coded, as there may be millions
+            for rows, cells in _scattered_lots(identities, blocks)
+        ]
+        if not lots:
+            return cls(np.zeros(0, np.int64), [])
+        rows = np.concatenate([rows for rows, _ in lots])
+        order = np.argsort(rows)
+        columns = zip(*(added for _, added in lots), strict=True)
+        return cls(rows[order], [pa.chunked_array(parts).combine_chunks().take(order) for parts in columns])
+
+    def among(self, rows: Ints) -> tuple[Ints, list[pa.Array]]:
+        """Those that are in a block, with their added cells."""
+        first, after = np.searchsorted(self.rows, [rows[0], rows[-1] + 1])
+        return self.rows[first:after], [cells[first:after].dictionary_decode() for cells in self.added]
+
+
+def _scattered_lots(identities: Iterable[pa.Array], blocks: Blocks) -> Iterator[tuple[Ints, Arrays]]:
+    """The scattered rows, some whole variants at a time."""
+    hashes = [_hashes(names) for names in identities]
+    of_blocks = pd.Series(np.concatenate([np.zeros(0, np.int64), *(pd.unique(h[h != 0]) for h in hashes)]))
+    repeated = pd.Index(of_blocks[of_blocks.duplicated()].unique())
+    if repeated.empty:
+        return
+    held, numbers, variants = [], [], []
+    for (rows, cells), of_rows in zip(blocks, hashes, strict=True):
+        variant = repeated.get_indexer(pd.Index(of_rows))
+        is_scattered = variant >= 0
+        held.append(pa.table({header: _as_text(cells[header]) for header in cells}).filter(is_scattered))
+        numbers.append(rows[is_scattered])
+        variants.append(variant[is_scattered])
+    table, rows = pa.concat_tables(held), np.concatenate(numbers)
+    lots = np.concatenate(variants) % (len(rows) // _SCATTERED_ROWS_AT_ONCE + 1)
+    for positions in pd.Series(lots).groupby(lots).indices.values():
+        lot = table.take(positions)
+        yield rows[positions], {header: lot[header].combine_chunks() for header in lot.column_names}
+
+
+class Marked:
+    """Where transcripts are marked and nothing names the variants: the best mark under each gene and id."""
+
+    def __init__(self, columns: Columns, id_header: str | None, blocks: Blocks) -> None:
+        self._columns, self._id_header = columns, id_header
+        self._names: pa.Array | None = None
+        names, marks = [], []
+        for _, cells in blocks:
+            if any(matching(as_cells(cells[header]), "[,;]").any() for header in columns.marks):
+                return  # a row that lists its transcripts is a whole variant
+            own_names, own_marks, _ = self._described(cells)
+            names.append(own_names)
+            marks.append(own_marks)
+        if names:
+            best = firsts(codes(pa.concat_arrays(names)), np.concatenate(marks))
+            self._names, self._marks = pa.concat_arrays(names).take(best), np.concatenate(marks)[best]
+
+    def outranks(self, cells: Arrays) -> Bools:
+        """The missense rows that have the gene and id of a better-marked row, and so may be its variant."""
+        names, marks, is_missense = self._described(cells)
+        if self._names is None:
+            return np.zeros(len(marks), bool)
+        return np.asarray(is_missense & (self._marks[np.asarray(pc.index_in(names, self._names))] < marks))
+
+    def _described(self, cells: Arrays) -> tuple[pa.Array, Ints, Bools]:
+        reading = Reading(self._columns, lambda h: as_cells(cells[h]), len(next(iter(cells.values()))))
+        best = firsts(reading.lines, reading.marks)
+        ids = as_cells(cells[self._id_header]) if self._id_header else ""
+        # One variant has another name on each transcript, so such names do not tell variants apart.
+        ids = pc.replace_substring_regex(ids, _NAME_ON_A_TRANSCRIPT, "")
+        names = pc.binary_join_element_wise(reading.genes.take(best), ids, "\t", null_handling="replace")
+        return names, np.maximum(reading.marks[best], MANE_PLUS_CLINICAL), reading.effects[best] == MISSENSE
+
+
+def _hashes(names: pa.Array) -> Ints:
+    """A number for each name, and 0 for a missing one."""
+    coded = pc.dictionary_encode(names)
+    hashes = pd.util.hash_array(np.asarray(coded.dictionary), categorize=False).view(np.int64)
+    return np.append(hashes, 0).take(np.asarray(coded.indices.fill_null(-1), np.int64))
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
+    return pc.cast(tidy(cells) if pa.types.is_nested(cells.type) else cells, pa.string())
