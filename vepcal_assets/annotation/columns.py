@@ -25,6 +25,7 @@ class Columns:
     positions: Headers = ()  # of those residues
     base_changes: Headers = ()  # such as c.88+1G>A; they only take points away
     residue_numbers: Headers = ()  # beside changes such as M/V; they only take points away
+    warnings: Headers = ()  # SnpEff's, or a lone IMPACT; they only take points away
     marks: Headers = ()  # yes or no, for MANE and canonical transcripts
     tags: Headers = ()  # such as "basic&MANE_Select"
     genes: Headers = ()  # symbols, then ids for the genes that have none

@@ -2,7 +2,8 @@
 
 Grading, lookups and the cohort all use it. It reads the table that `joining.joined` makes, in which the lower
 mark is the better and the lower effect the graver. A null effect is one below MISSENSE: a stop gained or
-lost, a lost start, a splice site, or an effect that cannot be read.
+lost, a lost start, a splice site, or an effect that cannot be read. An entry is `own` if the graded file has
+it, and else comes from a score file, the transcript model or dbNSFP's lists.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 
 from vepcal_assets.annotation.effects import MISSENSE, NOT_MISSENSE, UNKNOWN_EFFECT, UNREADABLE, matching
 from vepcal_assets.annotation.entries import ANOTHER, UNNAMED, Entries, Flaw
-from vepcal_assets.annotation.groups import Groups
+from vepcal_assets.annotation.groups import NONE, Groups
 from vepcal_assets.annotation.lists import firsts
 from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
 from vepcal_assets.annotation.reasons import OVERRULED, Reason
@@ -20,7 +21,6 @@ from vepcal_assets.annotation.splicing import Splicing
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.stats.inputs import Bools, Direction, Floats, Ints, sign
 
-_READTHROUGH_OR_BARE_ID = r"^\w+-[A-Z]|^ENSG\d"  # such as RPS10-NUDT3
 _VEPS_MARGIN = 0.005
 _SPLICING_REASONS = {  # each outweighs those before it
     Splicing.NOT_RULED_OUT: Reason.SPLICING_NOT_RULED_OUT,
@@ -66,11 +66,11 @@ def decide(entries: Entries, row_count: int) -> Decision:
     graded = in_best_marked_genes(entries, mark, effect)
 
     cases = entries.by_gene.one_of_each(graded)
-    of_rows = Groups(entries.row + 1, entries.by_gene.numbers).one_of_each(graded)
-    cases_of_rows = np.searchsorted(cases, entries.by_gene.first(graded)[of_rows])
+    case_of_entry = np.searchsorted(cases, entries.by_gene.first(graded))
+    of_rows = Groups(entries.row + 1, case_of_entry).one_of_each(graded)  # an entry for each row in each case
     offers = entries_with_a_say_in_the_score(entries, cases)
     reasons = reasons_of_rows(entries, effect, graded, row_count)
-    return Decision(entries, cases, offers, entries.row[of_rows], cases_of_rows, reasons)
+    return Decision(entries, cases, offers, entries.row[of_rows], case_of_entry[of_rows], reasons)
 
 
 # 1. The effect. Each entry is given the mark and the effect that decide in its gene.
@@ -79,7 +79,7 @@ def decide(entries: Entries, row_count: int) -> Decision:
 def mark_and_effect_in_each_gene(entries: Entries) -> tuple[Ints, Ints]:
     """In each gene the MANE transcripts decide, else the canonical one, else all: their gravest effect."""
     has_a_say = entries.own | (entries.effect != UNKNOWN_EFFECT)
-    mark = np.maximum(entries.mark, MANE_PLUS_CLINICAL)  # Select and Plus Clinical have the same say
+    mark = _as_one_mane(entries.mark)
     best_mark = entries.by_gene.lowest(mark, among=has_a_say)
     return best_mark, entries.by_gene.lowest(entries.effect, among=has_a_say & (mark == best_mark))
 
@@ -87,16 +87,18 @@ def mark_and_effect_in_each_gene(entries: Entries) -> tuple[Ints, Ints]:
 def overruled_if_of_no_gene(entries: Entries, mark: Ints, effect: Ints) -> Ints:
     """A transcript with no gene of its own, such as a readthrough, yields to every better-marked one."""
     genes = Coded.of(entries.gene)
-    of_no_gene = entries.in_gene(ANOTHER) | genes.spread(matching(genes.values, _READTHROUGH_OR_BARE_ID))
+    is_readthrough = matching(genes.values, r"^\w+-[A-Z]") & ~matching(genes.values, "^HLA-")
+    is_bare_id = matching(genes.values, r"^ENSG\d")
+    of_no_gene = entries.in_gene(ANOTHER) | genes.spread(is_readthrough | is_bare_id)
     is_outranked = mark > entries.by_variant.lowest(mark)
     return np.where(of_no_gene & is_outranked & (effect == MISSENSE), NOT_MISSENSE, effect)
 
 
 def overruled_by_overlapping_genes(entries: Entries, mark: Ints, effect: Ints) -> Ints:
     """A null effect in another gene counts too, if its transcript is marked at least as well."""
-    is_null = effect < MISSENSE
-    mark_of_null = entries.by_variant.lowest(mark, among=is_null)
-    null_effect = entries.by_variant.lowest(effect, among=is_null & (mark == mark_of_null))
+    is_null, own_mark = entries.effect < MISSENSE, _as_one_mane(entries.mark)
+    mark_of_null = entries.by_variant.lowest(own_mark, among=is_null)
+    null_effect = entries.by_variant.lowest(entries.effect, among=is_null & (own_mark == mark_of_null))
     return np.where((effect == MISSENSE) & (mark_of_null <= mark), null_effect, effect)
 
 
@@ -123,19 +125,21 @@ def reasons_of_rows(entries: Entries, effect: Ints, graded: Bools, count: int) -
 
 
 def entries_with_a_say_in_the_score(entries: Entries, cases: Ints) -> Offers:
-    """Scores count on the gene's missense transcripts. The best-marked of those is the deciding one."""
+    """Scores count on the gene's missense transcripts. The best-marked of those are the deciding ones."""
     may_be_missense = (entries.effect == MISSENSE) | (~entries.own & (entries.effect == UNKNOWN_EFFECT))
     case, entry = _in_the_gene(entries, cases, may_be_missense)
-    mark = entries.mark[entry]
+    mark = _as_one_mane(entries.mark[entry])
     return Offers(case, entry, deciding=mark == Groups(case).lowest(mark))
 
 
 def deciding_scores(decision: Decision, predictor: str, damaging: Direction) -> CaseScores:
-    """The deciding transcript's own score counts. Failing that, the most damaging of the others does."""
+    """A deciding transcript's own score counts, MANE Select's first. Failing that, the most damaging does."""
     entries, (case, entry, deciding) = decision.entries, decision.offers
     scores, flaws = entries.score(predictor), entries.flaw(predictor)
     mildness = -sign(damaging) * scores[entry]
-    best = firsts(case, np.isnan(mildness), ~deciding, mildness, entries.mark[entry])
+    mark = entries.mark[entry]
+    rank = np.where(deciding, mark, NONE)  # the other transcripts come last, and are all alike
+    best = firsts(case, np.isnan(mildness), rank, mildness, mark)
     chosen = entry[best]  # every case has an offer, which is its own entry
     has_score = ~np.isnan(scores[chosen])
 
@@ -164,7 +168,7 @@ def most_damaging_cases(
     return rows[best], cases[best]
 
 
-# 4. Splicing. What counts as a low prediction is in splicing.py.
+# 4. Splicing. Which predictions are low (CLEAR) is in `splicing._state`, with their limits.
 
 
 def doubts_about_splicing(decision: Decision) -> Ints:
@@ -198,6 +202,11 @@ def points_of_rounded(low: Floats, high: Floats) -> Floats:
     """
     weaker = np.where(np.abs(low) < np.abs(high), low, high)
     return np.where(low * high < 0, 0, weaker)
+
+
+def _as_one_mane(marks: Ints) -> Ints:
+    """Select and Plus Clinical have the same say."""
+    return np.maximum(marks, MANE_PLUS_CLINICAL)
 
 
 def _in_the_gene(entries: Entries, cases: Ints, chosen: Bools) -> tuple[Ints, Ints]:

@@ -34,9 +34,14 @@ _CHANGES = [
     ("Amino_acids",),
 ]
 _REGIONS = [(f"Func.{model}",) for model in GENE_MODELS]
-_RESIDUES = ("aaref", "aaalt")
-_AROUND_A_MARK = "is|on|has|in|select|plus|clinical|transcript|tx|isoform|status|flag|id|refseq|ensembl|vep"
-_MARK_HEADER = re.compile(rf"({_AROUND_A_MARK})*(mane|canonical)({_AROUND_A_MARK}|mane|canonical)*")
+_RESIDUES = [("aaref", "aaalt"), ("ref_aa", "alt_aa")]
+_AROUND_A_MARK = (
+    "is|on|has|in|select|plus|clinical|transcripts?|tx|isoform|status|flag|id|refseq|ensembl|vep"
+    r"|v?\d|grch|hg"
+)
+_MARK_HEADER = re.compile(
+    rf"({_AROUND_A_MARK})*(mane|canonical|refseqselect)({_AROUND_A_MARK}|mane|canonical)*"
+)
 _TRANSCRIPTS = (
     "Feature",
     "Feature_ID",
@@ -46,13 +51,14 @@ _TRANSCRIPTS = (
     "ANN[0].FEATUREID",
 )
 _DBNSFP_MARKS = ("MANE", "VEP_canonical", "Ensembl_canonical")
+_WARNINGS = ("ERRORS / WARNINGS / INFO", "ANN[*].ERRORS", "ANN[0].ERRORS")
 _GENES = [
     ("gene_symbol", "symbol", "hugo_symbol", "gene_name", "ANN[*].GENE", "ANN[0].GENE", "hugo"),
     *((f"Gene.{model}",) for model in GENE_MODELS),
     ("genes", "GENEINFO"),
 ]
 # For finding the header row.
-EFFECT_HEADERS = [name for group in (*_CONSEQUENCES, *_CHANGES, *_REGIONS, _RESIDUES) for name in group]
+EFFECT_HEADERS = [name for group in (*_CONSEQUENCES, *_CHANGES, *_REGIONS, *_RESIDUES) for name in group]
 
 _ANNOVAR_FUNCTION = re.compile(r"(Exonic)?Func[._]\w*gene", re.IGNORECASE)
 _FREE_TEXT = re.compile(r"^id$|^sample|(note|remark|comment)s?$")
@@ -92,8 +98,9 @@ def all_columns(
     parts = named(headers, SPLICEAI_PARTS)  # a lone "AG" or "DL" could be anything
     predictions = tuple(
         header
-        for header, name in names.items()
-        if is_prediction(name)
+        for header in names
+        if is_prediction(header)
+        or survey.count(header, "fraction")
         or (header in packed and not survey.count(header, "pairs"))
         or (header in parts and len(parts) > 2)
     )
@@ -104,10 +111,17 @@ def all_columns(
         columns,
         base_changes=tuple(base_changes[:1]),
         residue_numbers=named(headers, ["Protein_position"])[:1],
+        warnings=named(headers, _WARNINGS if columns.of_effects else ["IMPACT"]),
         proteins=first_group(headers, keys.HEADERS["protein"][:2])[:1],
         predictions=predictions,
         remarks=tuple(h for h in names if h not in predictions and survey.count(h, "quoted prediction")),
-        predicted_genes=tuple(h for h, name in names.items() if re.search("spliceai.*(symbol|gene)$", name)),
+        predicted_genes=tuple(
+            header
+            for header, name in names.items()
+            # Illumina's own VCFs have a bare SYMBOL beside their scores.
+            if (re.search("spliceai.*(symbol|gene)$", name) and header not in predictions)
+            or (name == "symbol" and header not in (*fields, *columns.genes) and predictions)
+        ),
         splice_regions=tuple(
             header
             for header, name in names.items()
@@ -131,8 +145,8 @@ def effect_columns(
     own = fields if named(fields, EFFECT_HEADERS) else headers
     genes = unless_chosen("gene", (*first_group(own, _GENES)[:1], *named(own, ["Gene"])[:1]))
     regions = unless_replaced("consequence", first_group(own, _REGIONS))
-    residues = unless_replaced("protein_change", named(own, _RESIDUES))
-    if [field_name(header) for header in residues] != list(_RESIDUES):
+    residues = unless_replaced("protein_change", first_group(own, _RESIDUES))
+    if len({*map(field_name, residues)}) != 2 or len(residues) != 2:
         residues = ()
     unassigned = [header for header in own if header not in (*genes, *regions)]
 
@@ -141,9 +155,7 @@ def effect_columns(
         changes += tuple(header for header in unassigned if _holds_changes(header, survey))
     changes = unless_chosen("protein_change", changes)
     consequences = first_group(own, _CONSEQUENCES)
-    if not any(_holds_consequences(header, survey) for header in consequences) and (
-        consequences or not regions
-    ):
+    if not any(_holds_consequences(header, survey) for header in consequences):
         consequences += tuple(header for header in unassigned if _holds_consequences(header, survey))
     consequences = unless_chosen("consequence", consequences)
     others = [
@@ -155,7 +167,7 @@ def effect_columns(
 
     residues = () if changes else residues
     lists = _dbnsfp_lists(headers)
-    marks = [header for header in own if _MARK_HEADER.fullmatch(field_name(header))]
+    marks = [header for header in own if _holds_marks(header, survey)]
     transcripts = named(own, _TRANSCRIPTS)[:1]
     if residues and not consequences:  # dbNSFP's own rows
         transcripts, lists = transcripts or named(own, ["Ensembl_transcriptid"])[:1], ()
@@ -164,7 +176,7 @@ def effect_columns(
         theirs = named(own, _DBNSFP_MARKS[1:]) if beside_dbnsfp else ()
         marks = [header for header in marks if header not in theirs and not header.startswith("dbNSFP_")]
     tags = [h for h in own if survey.count(h, "tag") and not survey.count(h, "consequence", "pairs")]
-    tags = [h for h in tags if not _MARK_HEADER.fullmatch(field_name(h)) and not _is_free_text(h)]
+    tags = [h for h in tags if not _holds_marks(h, survey) and not _is_free_text(h)]
     return Columns(
         consequences=consequences,
         regions=regions,
@@ -209,12 +221,17 @@ def _is_free_text(header: str) -> bool:
     return bool(_FREE_TEXT.search(plain_name(header)))
 
 
-def _has_consequences(header: str, survey: Survey) -> bool:
-    return (
-        survey.count(header, "consequence") > 0
-        and not _is_free_text(header)
-        and not is_prediction(field_name(header))
+def _holds_marks(header: str, survey: Survey) -> bool:
+    names_a_mark = re.search(r"(?i)(?<![a-z])(is)?(mane|canonical)", header) and not re.search(
+        "(?i)splic|non", header
     )
+    return bool(
+        _MARK_HEADER.fullmatch(field_name(header)) or (names_a_mark and survey.mostly(header, "yes or no"))
+    )
+
+
+def _has_consequences(header: str, survey: Survey) -> bool:
+    return survey.count(header, "consequence") > 0 and not _is_free_text(header) and not is_prediction(header)
 
 
 def _holds_consequences(header: str, survey: Survey) -> bool:
@@ -224,6 +241,8 @@ def _holds_consequences(header: str, survey: Survey) -> bool:
 
 def _holds_changes(header: str, survey: Survey) -> bool:
     if field_name(header) == "aminoacids":  # "R/Q", which elsewhere could be a genotype
+        return True
+    if re.match("aa|amino|protein|residue", field_name(header)) and survey.mostly(header, "residues"):
         return True
     if survey.count(header, "pairs") or survey.count(header, "consequence") * 2 > survey.count(
         header, "filled"

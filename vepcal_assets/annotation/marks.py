@@ -1,5 +1,6 @@
 """The marks of MANE and canonical transcripts, as files spell them."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -21,9 +22,9 @@ _YES = (
 )
 _NO = r"^(no?|f|false|0|0\.0|nein|non|nee|nej|nie|não|falsch|faux|(not|non).(mane|canonical).*|other)$"
 _DBNSFP_YES = r"^(select|plus.clinical)$"  # VEP's MANE never says these
-_TAG = r"(^|[,;&|] ?)({})($|[,;&|])"
+_TAG = r"(^|[,;&|(\[] ?)({})($|[,;&|)\]])"
 _TAGS = {
-    MANE_SELECT: "mane.?select",
+    MANE_SELECT: r"mane.?select|mane\)$",
     MANE_PLUS_CLINICAL: "mane.?plus(.?clinical)?",
     CANONICAL: "(ensembl.?)?canonical",
 }
@@ -43,7 +44,7 @@ def marks_in(header: str, cells: pa.Array, *, beside_dbnsfp: bool = False) -> In
 
 
 def marks_in_tags(cells: pa.Array) -> Ints:
-    """Each transcript's mark, from a column of tags such as "basic&MANE_Select"."""
+    """Each transcript's mark, from a column of tags such as "basic&MANE_Select" or "NM_1.1 (MANE)"."""
     return np.select([matching(cells, _TAG.format(tag)) for tag in _TAGS.values()], list(_TAGS), UNMARKED)
 
 
@@ -60,5 +61,6 @@ def listed_marks(columns: Mapping[str, pa.Array], transcripts: pa.Array) -> pa.A
 def _marked_by(header: str, cells: pa.Array, yes: str) -> Ints:
     coded = pc.dictionary_encode(cells, null_encoding="encode")
     is_plus = matching(coded.dictionary, "^(mane.?)?plus") | ("plus" in header.lower())
-    mark = CANONICAL if "canonical" in header.lower() else np.where(is_plus, MANE_PLUS_CLINICAL, MANE_SELECT)
+    is_canonical = re.search("(?i)canonical|^refseq.?select", header)
+    mark = CANONICAL if is_canonical else np.where(is_plus, MANE_PLUS_CLINICAL, MANE_SELECT)
     return np.where(matching(coded.dictionary, yes), mark, UNMARKED).take(np.asarray(coded.indices, np.int64))

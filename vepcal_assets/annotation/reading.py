@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation import splicing
 from vepcal_assets.annotation.columns import Columns, Headers, ListColumns
 from vepcal_assets.annotation.dbnsfp import Listed, placed_changes
 from vepcal_assets.annotation.effects import (
@@ -31,15 +29,14 @@ from vepcal_assets.annotation.lists import (
     without_repeats,
 )
 from vepcal_assets.annotation.marks import UNMARKED, listed_marks, marks_in, marks_in_tags
-from vepcal_assets.annotation.splicing import Splicing
 from vepcal_assets.annotation.terms import PACKED
-from vepcal_assets.config.predictors import field_name
 from vepcal_assets.stats.inputs import Ints
 
 Cells = Callable[[str], pa.Array]  # a header -> that column's text in each line, null where missing
 
+_WARNS = "REF_DOES_NOT_MATCH|^(HIGH|LOW|MODIFIER)$"  # of another assembly, or of another effect
 _MISSENSE_WORDS = "missense|non_?synonymous"
-_NEVER_BESIDE_MISSENSE = r"(^|[,;&])synonymous|intron|utr|stream"  # on one transcript
+_NEVER_BESIDE_MISSENSE = r"(^|[,;&|])synonymous|intron|utr|stream"  # on one transcript
 
 
 class Reading:
@@ -47,6 +44,7 @@ class Reading:
 
     def __init__(self, columns: Columns, cells: Cells, count: int) -> None:
         self.columns, self.cells, self.count = columns, cells, count
+        self._separators = VEP_SEPARATORS
         self._listed = self._transcripts_in_lines()
         self.lines: Ints = self._listed.owners if self._listed else np.arange(count)  # of each entry
         self._nulls = pa.nulls(len(self.lines), pa.string())
@@ -59,7 +57,7 @@ class Reading:
             return self._listed.spread(cells, DBNSFP_SEPARATORS)
         if header.startswith("dbNSFP_"):  # SnpSift's lists follow dbNSFP's transcripts, and not these
             return cells.take(self.lines)
-        return self._listed.spread(cells, VEP_SEPARATORS)
+        return self._listed.spread(cells, self._separators)
 
     def column(self, header: str) -> pa.Array:
         return self.spread(header, self.cells(header))
@@ -144,7 +142,9 @@ class Reading:
         for numbers in map(self.column, self.columns.residue_numbers):
             is_start = matching(numbers, "^1($|/)") & matching(self.changes, "^M/")
             effects[(effects == MISSENSE) & is_start] = START_LOST
-        if self.columns.marks and holds_any(self.consequences, VEP_SEPARATORS):
+        for warnings in map(self.column, self.columns.warnings):
+            effects[np.isin(effects, [MISSENSE, UNKNOWN_EFFECT]) & matching(warnings, _WARNS)] = UNREADABLE
+        if self.columns.marks and holds_any(self.consequences, self._separators):
             # Several transcripts' effects, with marks that do not line up with them.
             effects[(effects == MISSENSE) & matching(self.consequences, _NEVER_BESIDE_MISSENSE)] = UNREADABLE
         for other in map(self.column, self.columns.other_consequences):
@@ -155,36 +155,6 @@ class Reading:
             is_null &= (self.marks == UNMARKED) | ~matching(other, _MISSENSE_WORDS)
             effects = np.where(is_null & np.isin(effects, [MISSENSE, UNKNOWN_EFFECT]), theirs, effects)
         return effects
-
-    def splicing(self, predictions: Cells) -> dict[str, Any]:
-        """The entries' columns on splicing. `predictions` gives those columns with decimal points."""
-        columns = self.columns
-        consequences = (*columns.consequences, *columns.other_consequences, *columns.splice_regions)
-        in_region = np.zeros(len(self.lines), bool)
-        for header in consequences:
-            in_region |= matching(self.column(header), splicing.IN_A_REGION)
-        states, genes = np.full(len(self.lines), Splicing.UNKNOWN), self._nulls
-        for header in (*columns.regions, *columns.other_consequences):
-            if field_name(header).startswith("func"):  # ANNOVAR's
-                states[matching(self.column(header), r"(^|[;,])splicing")] = Splicing.PREDICTED
-        for header in columns.remarks:
-            states = np.maximum(states, splicing.quoted_predictions(self.cells(header).take(self.lines)))
-        parts = [header for header in columns.predictions if splicing.is_part(field_name(header))]
-        parts_needed = min(len(parts), len(splicing.SPLICEAI_PARTS))  # a file may have two sets of them
-        low_parts = np.zeros(len(self.lines), np.int64)
-        for header in columns.predictions:
-            cells = predictions(header)
-            own, named = splicing.read_predictions(field_name(header), cells.take(self.lines))
-            # A whole list can withhold points, and only a transcript's own member can clear it.
-            if self._listed:
-                members = self.spread(header, cells)
-                own[(own == Splicing.CLEAR) & np.asarray(members.is_null())] = Splicing.UNKNOWN
-            if header in parts:  # it takes each of those that the file has to clear a variant
-                low_parts += own == Splicing.CLEAR
-                own[(own == Splicing.CLEAR) & (low_parts < parts_needed)] = Splicing.UNKNOWN
-            states, genes = np.maximum(states, own), pc.coalesce(genes, named)
-        genes = pc.coalesce(genes, without_repeats(self.first_of(columns.predicted_genes)))
-        return {"splice_region": in_region, "splicing": states, "splicing_genes": genes}
 
     def listed(self, lists: ListColumns, entries: Ints) -> Listed:
         """What dbNSFP's lists say in these entries."""
@@ -216,12 +186,14 @@ class Reading:
             leaders = map(self.cells, (*columns.transcripts, *columns.positions, *columns.marks))
             return Lists.of(pc.coalesce(*leaders, pa.repeat(".", self.count)), DBNSFP_SEPARATORS)
         witnesses = [self.cells(header) for header in columns.transcripts or columns.marks]
-        witnesses = [cells for cells in witnesses if holds_any(cells, VEP_SEPARATORS)]
+        if any(holds_any(cells, "|") for cells in witnesses):  # elsewhere a bar packs fields
+            self._separators += "|"
+        witnesses = [cells for cells in witnesses if holds_any(cells, self._separators)]
         telling = (*columns.consequences, *columns.changes)
         if not witnesses or not telling:
             return None
-        lengths = Lists.of(self.cells(telling[0]), VEP_SEPARATORS).lengths
-        agree = np.any([Lists.of(cells, VEP_SEPARATORS).lengths == lengths for cells in witnesses], axis=0)
+        lengths = Lists.of(self.cells(telling[0]), self._separators).lengths
+        agree = np.any([Lists.of(cells, self._separators).lengths == lengths for cells in witnesses], axis=0)
         lengths = np.where(agree, np.maximum(lengths, 1), 1)
         return Lists(pa.nulls(lengths.sum()), np.repeat(np.arange(len(lengths)), lengths), lengths)
 

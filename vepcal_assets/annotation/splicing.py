@@ -1,6 +1,7 @@
 """Reads predictions of splicing: SpliceAI's, Pangolin's and dbscSNV's. `decide` says what follows."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vepcal_assets.annotation.effects import matching
+from vepcal_assets.config.predictors import field_name
 from vepcal_assets.files.cells import NUMBER
 from vepcal_assets.stats.inputs import Ints
 
@@ -16,22 +19,28 @@ SPLICEAI_CLEAR, SPLICEAI_PREDICTED, DBSCSNV_PREDICTED = 0.1, 0.2, 0.6
 IN_A_REGION = r"splice.?(region|donor|acceptor|site)"  # in a consequence
 # SpliceAI's gene and four scores, or Pangolin's gene and two, as each packs them in one cell.
 PACKED_PREDICTION = r"\w[|&]([01]\.\d+[|&]){4}-?\d+[|&]-?\d+[|&]|\w[|&]-?\d+:[01]\.\d+[|&]-?\d+:-?[01]\.\d"
-QUOTED_PREDICTION = r"(?:spliceai|pangolin)[ :(]+"  # in a sentence
+PREDICTED_ALLELE = (
+    r"^(?P<allele>[ACGTN]+)\|(?:\.\||[^|]*[^|\d.:-][^|:]*\|)"  # with which SpliceAI starts each entry
+)
+QUOTED_PREDICTION = r"(?:splice.?ai|pangolin)(?:[ :()]|$)"  # in a sentence
 SPLICEAI_PARTS = ("ag", "al", "dg", "dl")  # acceptor or donor, gain or loss
 
 _PART = re.compile(r"(^|ds|spliceai)[ad][gl]$|(donor|acceptor)(gain|loss)(score)?$")
 _DELTA_SCORE = re.compile(
-    r"spliceai|^spai$|^deltascore$|pangolin|^splic(e|ing)(score|pred|prediction|effect|impact)?$|"
+    r"spliceai|^spai$|^(delta|δ)score$|pangolin|^spip(interpretation)?$|"
+    r"^(local|predicted)?splic(e|ing)(score|pred|prediction|effect|impact)?$|"
     r"^(max(imum)?(ds|delta(score)?)|ds(ag|al|dg|dl|max)|(ds)?(donor|acceptor)(gain|loss)(score)?)$"
 )
-_NOT_A_SCORE = re.compile(
-    r"dp(ag|al|dg|dl|max)?$|pos|dist|symbol|gene|allele|version|(ref|alt)$|rank|consequence|type|event|warning"
+_NO_DELTA_SCORE = re.compile(r"(ref|alt)$|rank|version")
+_SELDOM_A_SCORE = re.compile(
+    r"dp(ag|al|dg|dl|max)?$|pos|dist|symbol|gene|allele|consequence|type|event|warning"
 )
+_OTHER_TOOLS = re.compile(r"maxent|mmsplice|squirls|spidex|dpsi|absplice|genesplicer|nnsplice")
 _DBSCSNV = re.compile(
-    r"^(dbscsnv\d*)?(ada|rf)score$|^dbscsnv\d*(ada|rf|score|max)?$|^(splicing)?consensus(ada|rf)score$"
+    r"^(dbscsnv\d*)?(ada|rf)score$|^ada$|^dbscsnv\d*(ada|rf|score|max)?$|^(splicing)?consensus(ada|rf)score$"
 )
 _NOTHING_PREDICTED = re.compile(
-    r"fail|false|no|none|no.(effect|impact|change|data)|not.(scored|found)|[.,;&|]*", re.I
+    r"fail|false|no|none|ntr|no.(effect|impact|change|data)|not.(scored|found)|[.,;&|]*", re.I
 )
 
 
@@ -50,28 +59,53 @@ class Prediction(NamedTuple):
     genes: str | None = None  # those that it names, joined by ";"
 
 
-def is_prediction(name: str) -> bool:
-    """Whether a header, as `field_name` gives it, is that of a score for splicing."""
-    return bool(_DBSCSNV.search(name) or (_DELTA_SCORE.search(name) and not _NOT_A_SCORE.search(name)))
+def may_be_prediction(header: str) -> bool:
+    name = field_name(header)
+    return bool(_DBSCSNV.search(name) or (_DELTA_SCORE.search(name) and not _NO_DELTA_SCORE.search(name)))
 
 
-def is_part(name: str) -> bool:
+def is_prediction(header: str) -> bool:
+    """Whether a header alone shows a score for splicing. One such as "SpliceAI (distance 50)" may not."""
+    return may_be_prediction(header) and not _SELDOM_A_SCORE.search(field_name(header))
+
+
+def describes_prediction(header: str, declaration: str) -> bool:
+    """Whether a VCF's declaration shows a score for splicing, whatever the field is called."""
+    is_of_a_tool = re.search(r"(?i)Type=Float.*(splice.?ai|pangolin)", declaration)
+    return bool(is_of_a_tool and may_be_prediction(f"spliceai {header}") and "position" not in declaration)
+
+
+def is_of_another_tool(header: str) -> bool:
+    """Whether a header is that of a prediction for which there are no agreed limits."""
+    return bool(_OTHER_TOOLS.search(field_name(header)))
+
+
+def is_part(header: str) -> bool:
     """Whether a prediction's header is that of only one of SpliceAI's four scores."""
-    return bool(_PART.search(name))
+    return bool(_PART.search(field_name(header)))
+
+
+def can_clear(parts: Sequence[str]) -> bool:
+    """Scores for a gained site alone say nothing of the site that is there."""
+    return any(re.search("l$|loss", field_name(header)) for header in parts)
 
 
 def quoted_predictions(remarks: pa.Array) -> Ints:
     """Each remark's `Splicing`. A score in a sentence can withhold points, but clears nothing."""
-    (quoted,) = pc.extract_regex(remarks, f"(?i){QUOTED_PREDICTION}(?P<score>.*)").flatten()
+    sentence = f"(?is)(?P<before>.*?){QUOTED_PREDICTION}[ :(]*(?P<after>.*)"
+    before, after = pc.extract_regex(remarks, sentence).flatten()
+    stands_before = matching(before, r"\d[.,]\d") & ~matching(after, r"\d")  # as in "0.85 (SpliceAI)"
+    quoted = pc.if_else(stands_before, before, after)
     states, _ = read_predictions("spliceai", quoted)
     return np.where(states == Splicing.CLEAR, Splicing.UNKNOWN, states)
 
 
-def read_predictions(name: str, cells: pa.Array) -> tuple[Ints, pa.Array]:
-    """Each cell's `Splicing`, and the genes that it names. `name` is the header, as `field_name` gives it."""
+def read_predictions(header: str, cells: pa.Array) -> tuple[Ints, pa.Array]:
+    """Each cell's `Splicing`, and the genes that it names."""
+    of_dbscsnv = bool(_DBSCSNV.search(field_name(header)))
     coded = pc.dictionary_encode(cells.fill_null(""))
     predictions = [prediction_in(cell) for cell in coded.dictionary.to_pylist()]
-    states = np.array([_state(score, bool(_DBSCSNV.search(name))) for score, _ in predictions], np.int64)
+    states = np.array([_state(score, of_dbscsnv) for score, _ in predictions], np.int64)
     genes = pa.array([genes for _, genes in predictions], pa.string())
     return states.take(np.asarray(coded.indices, np.int64)), genes.take(coded.indices)
 
@@ -100,7 +134,7 @@ def prediction_in(cell: str) -> Prediction:
     >>> prediction_in("T|ABC1|0.00|0.01|0.31|0.00|-1|1|20|-7")
     Prediction(score=0.31, genes='ABC1')
     >>> prediction_in("ENSG1|3:0.02|-40:-0.8|Warnings:")
-    Prediction(score=0.8, genes=None)
+    Prediction(score=0.8, genes='ENSG1')
     >>> [prediction_in(cell).score for cell in (".&0.1&0.7", "donor loss (0.85)", "85%", "high")]
     [0.7, 0.85, 0.85, None]
     """
@@ -113,7 +147,7 @@ def prediction_in(cell: str) -> Prediction:
         genes = [gene for gene, _ in packed if gene != "."]
         scores = [score for _, numbers in packed for score in re.split("[|&]", numbers)[1:5]]
     elif scores := re.findall(r"DS_[A-Z]+[=:]([^;|&,]*)", cell, re.I) or re.findall(r"\d:(-?[\d.]+)", cell):
-        genes = re.findall(r"SYMBOL=([\w.-]+)", cell)
+        genes = re.findall(r"SYMBOL=([\w.-]+)", cell) or re.findall(r"([A-Za-z][\w.-]*)[|&]-?\d+:", cell)
     else:
         genes, scores = [], re.split(r"\s*[;|&,]\s*", cell)
         scores = [_number_among_words(score) for score in scores]

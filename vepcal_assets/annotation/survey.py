@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import STANDARD_RESIDUES, matching
 from vepcal_assets.annotation.marks import HAS_A_TAG
-from vepcal_assets.annotation.splicing import PACKED_PREDICTION, QUOTED_PREDICTION
+from vepcal_assets.annotation.splicing import PACKED_PREDICTION, QUOTED_PREDICTION, may_be_prediction
 from vepcal_assets.annotation.terms import HAS_A_TERM
 
 _OWNER = r"^([\w-]+[:_ ])?"
@@ -34,7 +34,10 @@ SIGNS = {
     "name": r"(NM_|ENST)\d.*[: ][cp]\.|^NC_\d.*g\."
     r"|^[a-z][\w.@-]*[:_ ]+\(?(p\.)?\(?[a-z]{1,3}\d+[a-z*]{1,3}\)*$",
     "location": _PLACE.format(":") + r"(-\d+)?$",
-    "change": rf"^{_BASES} ?[/>] ?{_BASES}$",
+    "change": rf"^{_BASES} ?[/>] ?{_BASES}(/{_BASES})*$",
+    "residues": r"(?-i)^[A-Z*]/[A-Z*]$",
+    "place": r"^rs\d+$|(^|:)g\.\d",
+    "yes or no": r"^(yes|no|y|n|true|false|(NM_|ENST)[\d.]+)$",
     "sift verdict": "^(deleterious|tolerated)",
 }
 _ANY_SIGN = "|".join(f"({pattern})" for pattern in SIGNS.values())
@@ -53,6 +56,8 @@ class Survey:
     def add(self, header: str, cells: pa.Array) -> None:
         """Takes some of a column's cells, with nulls for missing ones."""
         self._counts[header]["filled"] += len(cells) - cells.null_count
+        if may_be_prediction(header):
+            self._counts[header]["fraction"] += int(matching(cells, r"^-?0[.,]\d").sum())
         if np.frombuffer(cells.buffers()[2] or b"", np.uint8).max(initial=0) > ord("9"):  # not only numbers
             distinct, counts = pc.value_counts(cells).flatten()
             self._pending.append((header, distinct, counts))

@@ -6,10 +6,10 @@ from vepcal_assets.config.predictors import plain_name
 
 # Sequence Ontology's terms, then those of ClinVar, ANNOVAR, MAF, bcftools csq, SnpEff and OpenCRAVAT.
 _WORDS = {
-    "stop_gained": "stop_gained nonsense nonsense_variant stopgain nonsense_mutation STG",
-    "stop_lost": "stop_lost stoploss nonstop_mutation STL",
+    "stop_gained": "stop_gained nonsense nonsense_variant stop_gain nonsense_mutation STG",
+    "stop_lost": "stop_lost stop_loss nonstop_mutation STL",
     # ClinVar spelled it "initiatior" for years.
-    "start_lost": """start_lost initiator_codon_variant initiatior_codon_variant startloss
+    "start_lost": """start_lost initiator_codon_variant initiatior_codon_variant start_loss
         translation_start_site start_codon_snp non_synonymous_start MLO""",
     "splice_site": """splice_donor_variant splice_acceptor_variant splicing splice_site splice_donor
         splice_acceptor splice_site_donor splice_site_acceptor splice_site_variant canonical_splice SPL""",

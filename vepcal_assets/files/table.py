@@ -229,6 +229,15 @@ class SheetTable(Table):
     def where(self) -> str:
         return f"{self.path}, sheet {self.sheet!r}"
 
+    def require_calculated(self, headers: Collection[str]) -> None:
+        """For columns in which an empty cell would be taken to say that there is nothing."""
+        for position, header in enumerate(self.columns):
+            if header in headers and any(isinstance(row[position], xlsx.Uncalculated) for row in self.rows):
+                raise VepcalError(
+                    f"{self.where}: {header!r} has formulas that were never calculated. Open the workbook in "
+                    "Excel or LibreOffice, recalculate it and save it."
+                )
+
     def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
         body = self.rows[self.header_row :]
         columns = [pa.array([_as_text(row[position]) for row in body], pa.string()) for position in positions]

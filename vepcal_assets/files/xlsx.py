@@ -21,6 +21,10 @@ _END_OF_CELLS = re.compile(rb"</(?:\w+:)?sheetData\s*>")
 _SMALL_SHEET_CELLS = 1_000_000  # no sheet of this size is refused, however empty
 
 
+class Uncalculated(str):
+    """The empty text of a formula that was never calculated."""
+
+
 @dataclass(frozen=True)
 class Cell:
     column: int  # from 0
@@ -170,8 +174,12 @@ def read_sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
                 for row in rows:
                     row += [""] * (width - len(row))
                 for formula in layout.formulas if uncalculated else ():
-                    if formula.number <= len(rows) and rows[formula.number - 1][formula.column] in (0, "0"):
-                        rows[formula.number - 1][formula.column] = ""
+                    if formula.number <= len(rows) and rows[formula.number - 1][formula.column] in (
+                        0,
+                        "0",
+                        "",
+                    ):
+                        rows[formula.number - 1][formula.column] = Uncalculated()
                 for table in excel_tables(archive, part).values():
                     _empty_totals(rows, table)
                 yield name, rows

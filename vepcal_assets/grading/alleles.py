@@ -16,6 +16,7 @@ from vepcal_assets.stats.inputs import Ints
 _MITOCHONDRION = r"^\s*((chr)?(MT?|26)|NC_012920(\.\d)?|NC_001807(\.\d)?)\s*($|[:_ -](m\.|g\.)?\d)|^m\.\d"
 _BASES = re.compile("[ACGTN]+|-")
 _AMBIGUOUS_BASE = "^[NRYSWKMBDHV]$"  # IUPAC's letters
+_SEVERAL = re.compile(r"[ACGTN*-]+( ?[,;/|] ?[A-Z*<>_-]+)+")
 _SYMBOLIC = re.compile(r"^[<*]|[\[\]]|^\.[ACGTN]|[ACGTN]\.$|^(DEL|INS|DUP)")
 SWAPPED = r"(^|;)(SwappedAlleles($|;)|SWAP=[1-9])"  # in INFO, by Picard's and bcftools' lift-overs
 
@@ -27,13 +28,24 @@ def barred_alleles(places: pa.Array, ref: pa.Array, alt: pa.Array) -> Ints:
     """
     codes, pairs = combinations([Coded.of(pc.ascii_upper(cells)) for cells in (ref, alt)])
     refs, alts = (cells.cells() for cells in pairs)
-    is_other = np.fromiter(map(_is_other_kind, refs.to_pylist(), alts.to_pylist(), strict=True), bool)
-    is_ambiguous = matching(refs, _AMBIGUOUS_BASE) | matching(alts, _AMBIGUOUS_BASE)
-    reasons = np.where(is_other, Reason.NOT_SUBSTITUTION, Reason.NONE).take(codes)
-    coded = Coded.of(places)
-    reasons[(is_ambiguous & ~is_other).take(codes) & coded.is_valid()] = Reason.AMBIGUOUS_BASE
+    reasons = np.fromiter(map(_reason, refs.to_pylist(), alts.to_pylist(), strict=True), np.int64)
+    is_ambiguous = (matching(refs, _AMBIGUOUS_BASE) | matching(alts, _AMBIGUOUS_BASE)) & (
+        reasons == Reason.NONE
+    )
+    reasons, coded = reasons.take(codes), Coded.of(places)
+    reasons[is_ambiguous.take(codes) & coded.is_valid()] = Reason.AMBIGUOUS_BASE
     reasons[coded.spread(matching(coded.values, _MITOCHONDRION))] = Reason.MITOCHONDRIAL
     return reasons
+
+
+def _reason(ref: str | None, alt: str | None) -> Reason:
+    if alt and _SEVERAL.fullmatch(alt):
+        alt, *others = sorted(set(re.split(" ?[,;/|] ?", alt)) - {ref}) or [
+            ref
+        ]  # a genotype such as C/T has one
+        if others:
+            return Reason.UNASSIGNED
+    return Reason.NOT_SUBSTITUTION if _is_other_kind(ref, alt) else Reason.NONE
 
 
 def _is_other_kind(ref: str | None, alt: str | None) -> bool:

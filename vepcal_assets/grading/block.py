@@ -62,6 +62,10 @@ class Block(ABC):
         """Each row's chromosome, position, reference and alternate bases."""
 
     @abstractmethod
+    def is_for_the_allele(self, header: str) -> Bools:
+        """The lines in which a prediction of splicing cannot be another allele's."""
+
+    @abstractmethod
     def earlier(self, header: str) -> pa.Array:
         """What an earlier grading wrote for each row."""
 

@@ -100,8 +100,11 @@ class Request:
     @classmethod
     def of(cls, scales: list[Scale], columns: Mapping[str, str], predictors: Collection[str]) -> Self:
         chosen: dict[str, str] = {}
+        # A joint score needs its members' columns, even where they have no thresholds of their own to give.
+        in_joint = {one.name for scale in scales if scale.joint and not scale.refusal for one in scale.inputs}
+        readable = [replace(scale, refusal=None) if scale.name in in_joint else scale for scale in scales]
         for given, header in columns.items():
-            name = given if given in _OTHER_ROLES else scale_named(given, scales).name
+            name = given if given in _OTHER_ROLES else scale_named(given, readable).name
             if chosen.setdefault(name, header) != header or not (header or name in _OTHER_ROLES):
                 raise SettingsError(f"--column needs exactly one header for {name}.")
         for scale in (scale for scale in scales if scale.joint and scale.name in chosen):
@@ -217,15 +220,18 @@ def _unfit(header: str, scale: Scale, form: Form) -> str | None:
     entry = CATALOGUE.get(scale.key)
     if not entry and header == scale.calibrated_on:
         return None
-    if entry and entry.look_alikes and field_name(header) != field_name(entry.dbnsfp or ""):
+    if reason := why_unfit(field_name(header), scale.key):
+        return reason
+    if entry and field_name(header) != field_name(entry.dbnsfp or ""):
         start = re.compile(rf"##(INFO=<ID=| )?{re.escape(header.removeprefix(INFO))}\s*[,=:]")
-        described = [header, *filter(start.match, _head(form)), *re.findall("--humdiv", "".join(_head(form)))]
-        for text in described:
-            if other := re.search(entry.look_alikes, text, re.IGNORECASE):
+        described = [*filter(start.match, _head(form)), *re.findall("--humdiv", "".join(_head(form)))]
+        unlike = "|".join(filter(None, [entry.look_alikes, r"\w+_rankscore"]))
+        for text in (header, *described):
+            if other := re.search(unlike, text, re.IGNORECASE):
                 return (
                     f"the file describes it with {other[0][-30:]!r}, and the thresholds are for {entry.title}"
                 )
-    return why_unfit(field_name(header), scale.key)
+    return None
 
 
 def _other_version(scale: Scale, header: str, form: Form) -> dict[str, str]:

@@ -12,9 +12,10 @@ from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.annotation.groups import Groups
 from vepcal_assets.annotation.joining import joined
 from vepcal_assets.annotation.reading import Reading
+from vepcal_assets.annotation.reading_splicing import with_splicing
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.scores import scored_entries
-from vepcal_assets.annotation.splicing import with_decimal_points
+from vepcal_assets.annotation.splicing import is_of_another_tool, with_decimal_points
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import Assembly, one_assembly
@@ -157,8 +158,9 @@ class Grader:
         cells, rows = cache(lambda header: block.cells(header).take(lines)), block.line_rows[lines]
         reading = Reading(form.columns, cells, len(lines))
         typed = partial(with_decimal_points, decimal_comma=form.table.decimal_comma)
-        splicing = reading.splicing(cells if form.comma_lists else lambda header: typed(cells(header)))
-        own = replace(reading.entries(rows, block.variants[rows]), **splicing)
+        predictions = cells if form.comma_lists else lambda header: typed(cells(header))
+        own = reading.entries(rows, block.variants[rows])
+        own = with_splicing(own, reading, predictions, lambda header: block.is_for_the_allele(header)[lines])
         if self.job.assume_missense or not form.gives_effects:
             is_unknown = ~Groups(own.row).any(own.effect != UNKNOWN_EFFECT)
             own = replace(own, presumed=is_unknown, effect=np.where(is_unknown, MISSENSE, own.effect))
@@ -245,6 +247,8 @@ class Grader:
             ]:
                 summary.note(f"{scale.name} was not graded, for want of {' and '.join(lacking)} scores.")
         summary.reads(form.columns)
+        if unread := ", ".join(map(repr, filter(is_of_another_tool, form.table.columns))):
+            summary.note(f"These predictions of splicing were not read, so check them beside BP4: {unread}.")
         summary.all_looked_up &= not self._own_scores
         if self._stored:
             summary.note(

@@ -253,7 +253,10 @@ def _by_gene(scale: Scale, found: PredictorResult, release: Release) -> Scale:
             if genes
             else "has no gene thresholds."
         )
-        refusal = f"Release {release.id} {lack} Leave out --by-gene to use its genome-wide ones."
+        instead = "Leave out --by-gene to use its genome-wide ones."
+        if not scale.thresholds:
+            instead = "It reached no genome-wide level either, so use the published thresholds."
+        refusal = f"Release {release.id} {lack} {instead}"
         withheld = Rules(scale.damaging, {}, without_levels=NOT_BY_GENE)
         return replace(scale, rules=withheld, refusal=refusal, notes=(refusal,))
     scope_notes = scale.notes if scale.thresholds else ()

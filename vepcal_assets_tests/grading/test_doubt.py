@@ -2,6 +2,7 @@
 
 import random
 
+import openpyxl
 import pytest
 
 from vepcal_assets.config import limits
@@ -50,6 +51,20 @@ def table(header, rows):
         ("Amino_acids Protein_position", "M/V 1", ""),
         ("Amino_acids Protein_position", "M/V 1/1863", ""),
         ("Amino_acids Protein_position", "M/V 10", "4"),
+        ("Ref_AA Alt_AA", "W *", ""),
+        ("Ref_AA Alt_AA", "R W", "4"),
+        ("AA", "W/*", ""),
+        ("Coding_impact", "stop-gain", ""),
+        ("IMPACT", "HIGH", ""),
+        ("IMPACT", "MODERATE", "4"),
+        ("Effect Func.refGeneWithVer", "missense exonic", "4"),
+        ("ANN[*].EFFECT ANN[*].ERRORS", "missense_variant WARNING_REF_DOES_NOT_MATCH_GENOME", ""),
+        ("Transcript Consequence CANONICAL", "ENST1|ENST2 missense_variant|synonymous_variant |YES", ""),
+        ("Transcript Consequence CANONICAL", "ENST1|ENST2 missense_variant|synonymous_variant YES|", "4"),
+        ("Chr Ref Alt", "1 C T/G", ""),
+        ("Chr Ref Alt", "1 C C/T", "4"),
+        ("Ref/Alt", "T/G/C", ""),
+        ("cDNA consequence", "c.82_83delinsTG missense", ""),
         ("Codons", "cGG/cTT", ""),
         ("Codons", "CGG/CAG", "4"),
         ("Codons", "cGg/cAg", "4"),
@@ -146,7 +161,7 @@ def test_a_lone_sift_is_turned_round_if_its_verdicts_say_so(graded, rows, points
 
 @pytest.mark.parametrize(
     ("gene", "mane", "points"),
-    [("ABC1-DEF2", "", None), ("ENSG00000009", "", None), ("HLA-A", "NM_2.1", "4"), ("NKX2-1", "", "4")],
+    [("ABC1-DEF2", "", None), ("ENSG00000009", "", None), ("HLA-DRB4", "", "4"), ("NKX2-1", "", "4")],
 )
 def test_a_readthrough_yields_to_a_better_marked_gene(graded, gene, mane, points):
     entries = f"CSQ=T|synonymous_variant|ABC1|NM_1.1|,T|missense_variant|{gene}|{mane}|0.951"
@@ -159,6 +174,91 @@ def test_names_on_two_transcripts_may_be_one_variant(graded, name):
     rows = [f"{name.format(1)} ABC1 missense yes 0.012", f"{name.format(2)} ABC1 missense no 0.951"]
     text, _ = graded(table("Variant Gene Consequence MANE REVEL", rows), "in.tsv")
     assert column(text, "revel_points", "\t") == ["-4", ""]
+
+
+@pytest.mark.parametrize(
+    ("header", "place", "elsewhere"),
+    [
+        ("Chr Pos_hg38 Ref Alt", "1 100 C T", "1 200 C T"),
+        ("chrom gNomen", "1 g.100C>T", "1 g.200C>T"),
+        ("locus", "chr1:100", "chr1:200"),
+        ("Chr Coordinate", "1 100", "1 200"),
+        ("dbSNP", "rs1", "rs2"),
+    ],
+)
+def test_a_stop_on_another_transcript_at_the_same_place(graded, header, place, elsewhere):
+    rows = [f"{place} A1 NM_2.1 missense 0.951", f"{place} A1 NM_1.1 stop_gained ."]
+    text = table(
+        f"{header} Gene Transcript Consequence REVEL", [*rows, f"{elsewhere} A1 NM_2.1 missense 0.951"]
+    )
+    assert column(graded(text, "in.tsv")[0], "revel_points", "\t") == ["", "", "4"]
+
+
+def test_a_list_on_one_transcript_is_of_different_variants(graded):
+    rows = ["A1 NM_1.1 missense 0.951", "A1 NM_1.2 stop_gained .", "B2 NM_2.1 missense 0.951"]
+    text, _ = graded(table("Gene Transcript Consequence REVEL", rows), "in.tsv")
+    assert column(text, "revel_points", "\t") == ["4", "", "4"]
+
+
+@pytest.mark.parametrize("position", ["1000.0", "1,000"])
+def test_a_position_is_the_same_in_any_spelling(graded, position):
+    rows = [f"1 {position} C T missense 0.951", "1 1000 C T stop_gained ."]
+    text, _ = graded(table("Chr Pos Ref Alt Consequence REVEL", rows), "in.tsv")
+    assert column(text, "revel_points", "\t") == ["", ""]
+
+
+@pytest.mark.parametrize(
+    ("header", "marked", "points"),
+    [
+        ("MANE Select v1.3", "NM_1.1", ""),
+        ("MANE Select (GRCh38)", "yes", ""),
+        ("transcripts.isCanonical", "true", ""),
+        ("Is it the MANE one?", "Y", ""),
+        ("RefSeq Select", "yes", ""),
+        ("Isoform", "NM_1.1 (MANE Select)", ""),
+        ("Isoform", "NM_1.1 (MANE)", ""),
+        ("Permanent", "yes", "4"),
+        ("Canonical splice site", "yes", "4"),
+    ],
+)
+def test_marks_under_other_headers(graded, header, marked, points):
+    text = f"Variant,Consequence,REVEL,{header}\n1-5-C-T,missense,0.951,\n1-5-C-T,synonymous,,{marked}\n"
+    assert column(graded(text, "in.csv")[0], "revel_points")[0] == points
+
+
+@pytest.mark.parametrize(
+    ("declared", "alts", "cells", "points"),
+    [
+        (info("SAI", "A", "SpliceAI maximum delta score"), "T", "SAI=0.01", "-4"),
+        (info("SAI", "A", "SpliceAI maximum delta score"), "T", "SAI=0.9", None),
+        (info("spliceai_max", "1"), "T,G", "spliceai_max=0.01", None),
+        (info("SYMBOL", "1") + info("DS_DL", "1"), "T", "SYMBOL=B2;DS_DL=0.01", None),
+        (info("SYMBOL", "1") + info("DS_DL", "1"), "T", "SYMBOL=A1;DS_DL=0.01", "-4"),
+    ],
+)
+def test_which_predictions_in_info_clear_a_splice_region(graded, declared, alts, cells, points):
+    declared = csq("Allele|Consequence|SYMBOL|REVEL") + declared.replace("Type=String", "Type=Float")
+    text = made(declared, ("C", alts, f"CSQ=T|missense_variant&splice_region_variant|A1|0.011;{cells}"))
+    assert values(graded(text, "in.vcf")[0]) == [points]
+
+
+def test_a_prediction_without_agreed_limits_is_named(graded):
+    _, summary = graded(table("Consequence REVEL MaxEntScan_diff", ["missense 0.011 8.2"]), "in.tsv")
+    assert "not read, so check them beside BP4: 'MaxEntScan_diff'" in str(summary)
+
+
+def test_a_prediction_that_was_never_calculated_is_not_absent(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Consequence", "REVEL", "SpliceAI"])
+    book.active.append(["missense", 0.011, "=MAX(0.1,0.9)"])
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(VepcalError, match="'SpliceAI' has formulas that were never calculated"):
+        grade_file(tmp_path / "in.xlsx", tmp_path / "out.xlsx")
+
+
+def test_a_field_described_as_a_rank_is_not_the_score(graded):
+    with pytest.raises(VepcalError, match="describes it with 'REVEL_rankscore'"):
+        graded(made(info("REVEL", "A", "REVEL_rankscore from dbNSFP"), ("C", "T", "REVEL=0.95")), "in.vcf")
 
 
 def test_real_columns_are_not_doubted(real_data, tmp_path):
@@ -230,6 +330,21 @@ def test_empty_fields_past_the_declared_ones_must_be_in_every_entry(graded, smal
         ("Comment", "SpliceAI 0.91", ""),
         ("Comment", "de novo; SpliceAI: donor loss 0.91", ""),
         ("Comment", "SpliceAI 0.01", "-4"),
+        ("Comment", "Splice AI 0.85", ""),
+        ("Comment", "donor loss 0.85 (SpliceAI)", ""),
+        ("Comment", "0.85 by SpliceAI", ""),
+        ("Comment", "seen by SpliceAI", "-4"),
+        ("SpliceAI position", "-12", "-4"),
+        ("Splice_Region", "Y", ""),
+        ("Splice_Region", "N", "-4"),
+        ("localSpliceEffect", "New Donor Site", ""),
+        ("SPiP_Interpretation", "Alter by SPiCE", ""),
+        ("SPiP_Interpretation", "NTR", "-4"),
+        ("Effect,DS_AG", "missense&splice_region,0.00", ""),
+        ("Alt,Effect,SpliceAI", "T,missense&splice_region,G|A1|0.00|0.00|0.00|0.01|1|2|3|4", ""),
+        ("Alt,Effect,SpliceAI", "T,missense&splice_region,T|A1|0.00|0.00|0.00|0.01|1|2|3|4", "-4"),
+        ("Gene,Effect,Pangolin", "A1,missense&splice_region,B2|-3:0.02|2:-0.01|Warnings:", ""),
+        ("Gene,Effect,Pangolin", "A1,missense&splice_region,A1|-3:0.02|2:-0.01|Warnings:", "-4"),
         ("Effect,Comment", "missense&splice_region,SpliceAI 0.01", ""),
         ("SpliceAI AG,AL,DG,DL", "0.00,0.00,0.00,0.91", ""),
         ("AG,AL,DG,DL", "0.00,0.00,0.00,0.91", ""),

@@ -58,20 +58,19 @@ def invented(draw):
 
 def plain_score(transcripts):
     """docs/grading.md, "Which transcript decides", for one variant."""
-    missense, null_tiers = {}, [3]
+    missense, null_tiers = {}, [3, *(t.tier for t in transcripts if t.effect in ("start", "stop"))]
     for gene in {t.gene for t in transcripts}:
         tier = min(t.tier for t in transcripts if t.gene == gene)
         effects = {t.effect for t in transcripts if t.gene == gene and t.tier == tier}
-        if effects & {"start", "stop"}:
-            null_tiers.append(tier)
-        elif "missense" in effects:
+        if "missense" in effects:
             missense[gene] = tier
     missense = {gene: tier for gene, tier in missense.items() if tier < min(null_tiers)}
     scores = []
     for gene in (gene for gene, tier in missense.items() if tier == min(missense.values())):
         own = [t for t in transcripts if t.gene == gene and t.effect == "missense"]
-        deciding = [t for t in own if t.mane == "Select"] or [t for t in own if t.tier == missense[gene]]
-        scores += [t.score for t in deciding if t.score] or [t.score for t in own if t.score]
+        select = [t.score for t in own if t.score and t.mane == "Select"]
+        deciding = [t.score for t in own if t.score and t.tier == missense[gene]]
+        scores += select or deciding or [t.score for t in own if t.score]
     return max(scores, default=None)
 
 

@@ -1,12 +1,14 @@
 """Grading by releases that were really built, from simulated variants."""
 
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.grading import grade_file
+from vepcal_assets.grading.columns import Request
 from vepcal_assets.thresholds.export import Export
 from vepcal_assets.thresholds.scales import load_scales
 from vepcal_assets_tests.project import Project
@@ -60,6 +62,14 @@ def test_a_predictor_whose_gene_thresholds_do_not_help_is_refused_by_name(lab):
     assert "offers no gene thresholds for metarnn" in summary
     with pytest.raises(VepcalError, match=f"{lab.latest().name} offers no gene thresholds for metarnn"):
         graded(lab, ["GENE1"], 0.99, thresholds="latest", by_gene=True, predictors=["metarnn"])
+
+
+def test_a_joint_scores_member_can_be_given_its_column_without_thresholds_of_its_own(lab):
+    revel, refused = load_scales("latest", lab.config, by_gene=True)
+    joint = replace(revel, name="joint", key="joint", joint=object(), members=(revel, refused))
+    with pytest.raises(VepcalError, match="offers no gene thresholds"):
+        Request.of([revel, refused], {"metarnn": "mine"}, ())
+    assert Request.of([revel, refused, joint], {"metarnn": "mine"}, ()).chosen == {"metarnn": "mine"}
 
 
 def test_a_release_without_gene_thresholds_is_refused_by_name(tmp_path):

@@ -18,7 +18,7 @@ from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.splicing import is_prediction
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.config.assemblies import Assembly, one_assembly
-from vepcal_assets.config.predictors import CATALOGUE, field_name
+from vepcal_assets.config.predictors import CATALOGUE
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.files.cells import tidy
@@ -28,7 +28,7 @@ from vepcal_assets.grading.block import Form, Grades
 from vepcal_assets.grading.columns import earlier_gradings
 from vepcal_assets.grading.formats.table_alleles import AlleleColumns, Arrays
 from vepcal_assets.grading.formats.table_rows import Rows, extra_keys, filled_rows
-from vepcal_assets.grading.formats.table_variants import Marked, Scattered
+from vepcal_assets.grading.formats.table_variants import Scattered, Unnamed
 from vepcal_assets.grading.grader import Grader
 from vepcal_assets.grading.job import Job
 from vepcal_assets.grading.lookup import assembly_of_header
@@ -42,9 +42,9 @@ _OF_ANNOTATOR = re.compile(r"Uploaded_variation|ExonicFunc|Variant_Classificatio
 # Exomiser packs every score on a scale from 0 to 1, so it rescales CADD and turns SIFT round.
 _AS_PACKED = [entry for entry in CATALOGUE.values() if (entry.range, entry.damaging) == ((0, 1), "high")]
 _HOW_TO_NAME_VARIANTS = (
-    "Transcripts are marked, but no column names the variants, so rows of unmarked transcripts got no "
-    "points. Name the columns with --column chrom=, pos=, ref= and alt=, or if each row is a different "
-    "variant, add --column mane= with no header."
+    "No column names the variants, so a row got no points where another transcript's row may decide its "
+    "variant. Name the columns with --column chrom=, pos=, ref= and alt=. If each row is a different "
+    "variant, --column mane= with no header ignores the marks."
 )
 
 
@@ -60,13 +60,15 @@ class TableGrader:
         self._extra = next(iter(named(self._own, ["Extra"])), None) if self._from_vep else None
         self._extra_keys = dict.fromkeys(extra_keys(table, self._extra), self._extra) if self._extra else {}
         self._packed: dict[str, str] = {}
-        self._marked: Marked | None = None
+        self._unnamed: Unnamed | None = None
         with closing(self._read(self._own)) as blocks:
             self._first = next(blocks, (None, dict.fromkeys(self._own, pa.array([], pa.string()))))[1]
         self.grader = Grader(table.where, self._form, lambda: self._surveyed(Survey(), self._first), job)
         self._packed = self._packed_keys(self.grader.form.survey)
         form = self.grader.form
         self._alleles = self._allele_columns(form.table, form.columns, form.survey)
+        if isinstance(table, SheetTable):
+            table.require_calculated(form.columns.headers)
         self._earlier = [header for scale in self.grader.scales for header in self.grader.earlier(scale)]
         self.added = [name for scale in self.grader.scales for name in self.grader.written(scale)]
         new = [name for name in self.added if name not in ours]
@@ -86,8 +88,8 @@ class TableGrader:
         """The same, with the table's own cells between."""
         headers = list(dict.fromkeys([*self.grader.headers, *self._alleles.all_headers, *self._earlier]))
         found, alleles = self.grader.form.columns, self._alleles
-        if found.marks and not alleles.naming:
-            self._marked = Marked(found, alleles.headers.get("id"), self._read(headers))
+        if (found.of_marks or found.transcripts) and not alleles.naming:
+            self._unnamed = Unnamed(found, alleles.places, self._read(headers))
         names = self._read(alleles.naming) if found.by_transcript and alleles.naming else ()
         scattered = Scattered.graded(
             (alleles.identities(cells) for _, cells in names), self._read(headers), self._graded
@@ -143,7 +145,7 @@ class TableGrader:
             has_alleles=alleles.are_whole,
             of_annotator=any(map(_OF_ANNOTATOR.search, headers)),
             comma_lists=self._from_vep and not table.decimal_comma,
-            other_findings=(alleles.headers, alleles.name_parts),
+            other_findings=(alleles.headers, alleles.places, alleles.name_parts),
         )
 
     def _allele_columns(self, fields: Table, columns: Columns, survey: Survey) -> AlleleColumns:
@@ -196,7 +198,7 @@ class TableGrader:
         packed = {
             key: column
             for key, column in sorted(survey.packed.items())
-            if named([key], scores) or is_prediction(field_name(key)) or survey.count(key, "prediction")
+            if named([key], scores) or is_prediction(key) or survey.count(key, "prediction")
         }
         return {key: column for key, column in (self._extra_keys | packed).items() if key not in self._own}
 
@@ -216,7 +218,7 @@ class TableGrader:
                 self._alleles_of_names(self._alleles.written_names(columns)),
                 needed=not self.grader.has_own_scores,
             )
-        if self._marked and (outranked := self._marked.outranks(columns)).any():
+        if self._unnamed and (outranked := self._unnamed.outranked(columns)).any():
             block.bar(outranked, Reason.UNGROUPED)
             self._job.summary.note(_HOW_TO_NAME_VARIANTS)
         pairs = zip(self.grader.scales, self.grader.grade(block, self.grader.locate(block)), strict=True)

@@ -45,6 +45,7 @@ class AlleleColumns:
 
     headers: dict[str, str]  # by role
     keys: keys.Keys | None  # if they give whole alleles
+    places: Headers = ()  # that tell some variants apart, though they may not name one, such as rs numbers
     name_parts: Headers = ()  # else those whose cells make a name such as NM_007294.4:c.5558A>G
 
     @classmethod
@@ -58,6 +59,10 @@ class AlleleColumns:
             headers |= {role: header} if header else {}
         if not set(keys.ALLELE) <= headers.keys():
             headers = _by_cells(table.columns, survey) | headers
+        places = (
+            *(headers[role] for role in ("id", "location", "pos") if role in headers),
+            *(header for header in table.columns if survey.mostly(header, "place")),
+        )
         # `find_keys` chooses between positions on two assemblies itself.
         settled = {r: h for r, h in headers.items() if r in chosen or not named([h], keys.KEY_HEADERS)}
         settled |= {"id": headers["variant"]} if "variant" in headers else {}
@@ -67,12 +72,13 @@ class AlleleColumns:
         try:
             found = keys.find_keys(table, chosen=settled | unwanted, section="--column", prefer=None)
         except VepcalError:  # the table's own scores need no alleles
-            return cls(headers, None)
+            return cls(headers, None, places)
         has_alleles = "chrom" in found.columns or "pos" in _parsed(found, first)
         names = [h for h in table.columns if survey.count(h, "name") and survey.mostly(h, "name", "variant")]
         if names and "chrom" not in found.columns and (not has_alleles or found.columns.get("id") in names):
-            return cls(headers, None, (names[0],))
-        return cls(headers, found if has_alleles else None)
+            return cls(headers, None, places, (names[0],))
+        headers = {role: found.columns[role] for role in keys.ALLELE if role in found.columns} | headers
+        return cls(headers, found if has_alleles else None, places)
 
     def with_name_in_two_columns(self, effects: Columns, survey: Survey) -> AlleleColumns:
         """Failing all else, a transcript and its c. name say where a variant is, or a gene and its change."""
@@ -96,7 +102,12 @@ class AlleleColumns:
 
     @property
     def all_headers(self) -> list[str]:
-        return [*self.headers.values(), *self.name_parts, *(self.keys.columns.values() if self.keys else ())]
+        return [
+            *self.headers.values(),
+            *self.places,
+            *self.name_parts,
+            *(self.keys.columns.values() if self.keys else ()),
+        ]
 
     @property
     def naming(self) -> list[str]:
@@ -134,7 +145,10 @@ class AlleleColumns:
         return pc.if_else(whole, pc.binary_join_element_wise(*parts, ":", null_handling="replace"), None)
 
     def identities(self, columns: Arrays) -> pa.Array:
-        """Text that is the same in the rows of one variant, whatever their letter case and "chr"."""
+        """Text that is the same in the rows of one variant, however each spells it."""
+        if (header := self.headers.get("pos", "")) in self.naming:
+            written = pc.cast(columns[header], pa.string())
+            columns = {**columns, header: pc.coalesce(keys.whole_numbers(written).cast(pa.string()), written)}
         names = pc.replace_substring(pc.ascii_upper(self.names(columns)), " ", "")
         return pc.if_else(pc.starts_with(names, "CHR"), pc.binary_replace_slice(names, 0, 3, ""), names)
 

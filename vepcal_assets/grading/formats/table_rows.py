@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import matching
-from vepcal_assets.annotation.lists import as_cells, firsts, holds_any, same_numbers, without_repeats
+from vepcal_assets.annotation.lists import as_cells, firsts, same_numbers, without_repeats
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.annotation.splicing import PREDICTED_ALLELE
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import keys
@@ -60,6 +61,11 @@ class Rows(Block):
 
     def earlier(self, header: str) -> pa.Array:
         return self._cells(header)
+
+    def is_for_the_allele(self, header: str) -> Bools:
+        (named,) = pc.extract_regex(self._cells(header), PREDICTED_ALLELE).flatten()
+        alts = pc.ascii_upper(pc.coalesce(self._text("alt"), self._text("allele")))
+        return np.asarray(pc.equal(named, alts).fill_null(True))
 
     def take_alleles(self, alleles: Sequence[Named | None], *, needed: bool) -> None:
         """The alleles that the rows' names give. They are `needed` if the table has no scores."""
@@ -131,12 +137,11 @@ class Rows(Block):
                 Reason.NOT_SUBSTITUTION
             )
         barred[matching(self._text("swapped"), "^([1-9]|true|yes)$")] = Reason.SWAPPED
-        barred[matching(pc.coalesce(self._text("hgvs"), ids), _HGVS_INDEL)] = Reason.NOT_SUBSTITUTION
+        for names in (pc.coalesce(self._text("hgvs"), ids), *map(self.cells, effects.base_changes)):
+            barred[matching(names, _HGVS_INDEL)] = Reason.NOT_SUBSTITUTION
         for header in effects.genes[:1]:
             barred[matching(self.cells(header), _MITOCHONDRIAL_GENES)] = Reason.MITOCHONDRIAL
-        if holds_any(alt, ",") or holds_any(allele, ";"):
-            several = matching(pc.coalesce(allele, alt), r"^[ACGTN*-]+[,;]")
-            barred[several & (barred == Reason.NONE)] = Reason.UNASSIGNED
+        barred[matching(allele, r"^[ACGTN*-]+[,;]") & (barred == Reason.NONE)] = Reason.UNASSIGNED
         return barred
 
 

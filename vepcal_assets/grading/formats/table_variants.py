@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.columns import Columns
+from vepcal_assets.annotation.columns import Columns, Headers
 from vepcal_assets.annotation.effects import MISSENSE, matching
-from vepcal_assets.annotation.lists import as_cells, codes, firsts
+from vepcal_assets.annotation.entries import unversioned
+from vepcal_assets.annotation.lists import as_cells, firsts
 from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.files.cells import tidy
@@ -73,38 +74,55 @@ def _scattered_lots(identities: Iterable[pa.Array], blocks: Blocks) -> Iterator[
         yield rows[positions], {header: lot[header].combine_chunks() for header in lot.column_names}
 
 
-class Marked:
-    """Where transcripts are marked and nothing names the variants: the best mark under each gene and id."""
+class Unnamed:
+    """Where nothing names the variants, rows that share their gene and place may be one variant's."""
 
-    def __init__(self, columns: Columns, id_header: str | None, blocks: Blocks) -> None:
-        self._columns, self._id_header = columns, id_header
-        self._names: pa.Array | None = None
-        names, marks = [], []
+    def __init__(self, columns: Columns, places: Headers, blocks: Blocks) -> None:
+        self._columns, self._places = columns, places
+        described: list[pd.DataFrame] = []
         for _, cells in blocks:
-            if any(matching(as_cells(cells[header]), "[,;]").any() for header in columns.marks):
-                return  # a row that lists its transcripts is a whole variant
-            own_names, own_marks, _ = self._described(cells)
-            names.append(own_names)
-            marks.append(own_marks)
-        if names:
-            best = firsts(codes(pa.concat_arrays(names)), np.concatenate(marks))
-            self._names, self._marks = pa.concat_arrays(names).take(best), np.concatenate(marks)[best]
+            if any(matching(as_cells(cells[header]), "[,;|]").any() for header in columns.marks):
+                described = []  # a row that lists its transcripts is a whole variant
+                break
+            described.append(self._described(cells).drop_duplicates())
+        self._best = _best_of_each(pd.concat(described)) if described else None
 
-    def outranks(self, cells: Arrays) -> Bools:
-        """The missense rows that have the gene and id of a better-marked row, and so may be its variant."""
-        names, marks, is_missense = self._described(cells)
-        if self._names is None:
-            return np.zeros(len(marks), bool)
-        return np.asarray(is_missense & (self._marks[np.asarray(pc.index_in(names, self._names))] < marks))
+    def outranked(self, cells: Arrays) -> Bools:
+        """The missense rows beside one that is better marked, or has a null effect on another transcript."""
+        rows = self._described(cells)
+        if self._best is None:
+            return np.zeros(len(rows), bool)
+        best = self._best.reindex(rows["name"]).reset_index()
+        nulls = best[["first_null", "last_null"]]
+        has_another_null = (nulls.notna() & nulls.ne(rows["transcript"], axis=0)).any(axis=1)
+        has_another_null &= rows["name"].str.strip() != ""  # else nothing at all joins the two rows
+        return np.asarray((rows["effect"] == MISSENSE) & ((best["mark"] < rows["mark"]) | has_another_null))
 
-    def _described(self, cells: Arrays) -> tuple[pa.Array, Ints, Bools]:
+    def _described(self, cells: Arrays) -> pd.DataFrame:
         reading = Reading(self._columns, lambda h: as_cells(cells[h]), len(next(iter(cells.values()))))
-        best = firsts(reading.lines, reading.marks)
-        ids = as_cells(cells[self._id_header]) if self._id_header else ""
+        best = firsts(reading.lines, reading.marks, reading.effects)
         # One variant has another name on each transcript, so such names do not tell variants apart.
-        ids = pc.replace_substring_regex(ids, _NAME_ON_A_TRANSCRIPT, "")
-        names = pc.binary_join_element_wise(reading.genes.take(best), ids, "\t", null_handling="replace")
-        return names, np.maximum(reading.marks[best], MANE_PLUS_CLINICAL), reading.effects[best] == MISSENSE
+        places = (
+            pc.replace_substring_regex(as_cells(cells[h]), _NAME_ON_A_TRANSCRIPT, "") for h in self._places
+        )
+        names = pc.binary_join_element_wise(
+            reading.genes.take(best), *places, "", "\t", null_handling="replace"
+        )
+        described = {
+            "name": names,
+            "transcript": unversioned(reading.first_of(self._columns.transcripts).take(best)),
+            "mark": np.maximum(reading.marks[best], MANE_PLUS_CLINICAL),
+            "effect": reading.effects[best],
+        }
+        return pd.DataFrame(pa.table(described).to_pandas())
+
+
+def _best_of_each(rows: pd.DataFrame) -> pd.DataFrame:
+    """By name: the best mark, and two of the transcripts that have it and a null effect."""
+    rows = rows[rows["mark"] == rows.groupby("name")["mark"].transform("min")]
+    rows = rows.assign(null=rows["transcript"].where(rows["effect"] < MISSENSE))
+    by_name = rows.drop_duplicates(["name", "null"]).groupby("name")
+    return by_name.agg(mark=("mark", "first"), first_null=("null", "first"), last_null=("null", "last"))
 
 
 def _hashes(names: pa.Array) -> Ints:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import MISSENSE, consequence_effect
 from vepcal_assets.annotation.headers import all_columns, chosen_headers, named
 from vepcal_assets.annotation.reasons import Reason
+from vepcal_assets.annotation.splicing import describes_prediction
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
@@ -122,6 +124,10 @@ class VcfGrader:
             survey.rename(INFO + key.removeprefix(INFO), key)
         chosen = chosen_headers(table, self.job.request.chosen, "--column {role}=HEADER")
         columns = all_columns(table.columns, survey, chosen, fields)
+        described = [
+            k for k in keys if describes_prediction(k, header.declared.get(k.removeprefix(INFO), ""))
+        ]
+        columns = replace(columns, predictions=tuple(dict.fromkeys([*columns.predictions, *described])))
         return Form(
             table,
             survey,

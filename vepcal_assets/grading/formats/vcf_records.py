@@ -12,9 +12,8 @@ from vepcal_assets.annotation.effects import MISSENSE, consequence_effects, matc
 from vepcal_assets.annotation.headers import EFFECT_HEADERS, named
 from vepcal_assets.annotation.lists import as_cells, spans
 from vepcal_assets.annotation.reasons import Reason
-from vepcal_assets.annotation.splicing import PACKED_PREDICTION, is_prediction
+from vepcal_assets.annotation.splicing import PACKED_PREDICTION, PREDICTED_ALLELE, is_prediction
 from vepcal_assets.annotation.survey import Survey
-from vepcal_assets.config.predictors import field_name
 from vepcal_assets.files.info import key_values
 from vepcal_assets.grading import alleles
 from vepcal_assets.grading.block import Block
@@ -123,7 +122,7 @@ class Records(Block):
             unknown = fields
         else:  # an annotator names its own fields, so only a few kinds need be known by their cells
             signs = [] if named(fields, ["MANE_SELECT", "MANE"]) else ["mane|canonical"]
-            signs += [] if any(is_prediction(field_name(name)) for name in fields) else [PACKED_PREDICTION]
+            signs += [] if any(is_prediction(name) for name in fields) else [PACKED_PREDICTION]
             holding = (one.fields_holding("|".join(signs)) for one, _ in self._entries if signs)
             unknown = [*named(fields, SIFT_VERDICTS), *(name for names in holding for name in names)]
         for name in dict.fromkeys(unknown):
@@ -134,14 +133,19 @@ class Records(Block):
 
     def _all_that_may_apply(self, header: str) -> pa.Array:
         whole, values = self._by_record(self._info(header)), self._shares(header)[0]
-        # SpliceAI starts each of its entries with the allele.
-        (first,) = pc.extract_regex(whole, r"^(?P<allele>[ACGTN]+)\|(?:\.\||[^|]*[^|\d.])").flatten()
+        (first,) = pc.extract_regex(whole, PREDICTED_ALLELE).flatten()
         has_others = pc.or_(pc.not_equal(first, self._alts), pc.match_substring(whole, ","))
         if len(several := np.flatnonzero(has_others.fill_null(False))):
             pairs = zip(whole.take(several).to_pylist(), self._alts.take(several).to_pylist(), strict=True)
             own = [",".join(e for e in cell.split(",") if e.startswith(f"{alt}|")) for cell, alt in pairs]
             values = pc.replace_with_mask(values, np.isin(self.variants, several), pa.array(own))
         return as_cells(pc.coalesce(values, whole).take(self.line_rows))
+
+    def is_for_the_allele(self, header: str) -> Bools:
+        if self._is_field(header):
+            return np.ones(len(self.line_rows), bool)
+        is_shared = self._shares(header)[1][self.line_rows]
+        return ~is_shared | matching(self.cells(header), PREDICTED_ALLELE)
 
     def alleles(self) -> list[pa.Array]:
         chrom, pos = (
