@@ -91,7 +91,9 @@ def residue_pairs(changes: pa.Array) -> pa.Array:
 
 def matching(cells: pa.Array, pattern: str) -> Bools:
     """Which cells hold the pattern, in any letter case."""
-    return _true(pc.match_substring_regex(cells, pattern, ignore_case=True))
+    found = np.array(cells.is_valid())  # Arrow would try the pattern on the nulls too
+    found[found] = pc.match_substring_regex(cells.drop_null(), pattern, ignore_case=True)
+    return found
 
 
 def _true(test: pa.Array) -> Bools:

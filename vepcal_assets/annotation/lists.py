@@ -99,8 +99,12 @@ def same_numbers(names: pa.Array) -> Ints:
 
 
 def paired(one: Ints, other: Ints) -> Ints:
-    """A small number for each distinct pair."""
-    return codes(pa.array(one.astype(np.int64) * (other.max(initial=0) + 1) + other))
+    """A small number for each distinct pair. Sorting beats hashing, as `one` mostly ascends in long runs."""
+    pairs = one.astype(np.int64) * (other.max(initial=0) + 1) + other
+    order = np.argsort(pairs, kind="stable")
+    numbers, ordered = np.empty(len(pairs), np.int64), pairs[order]
+    numbers[order] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) != 0)
+    return numbers
 
 
 def least(values: Ints, owners: Ints, count: int, default: int) -> Ints:

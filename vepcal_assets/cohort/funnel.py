@@ -36,7 +36,7 @@ REASONS = {
     "low_penetrance": "Low penetrance",
     "other_classification": "Risk allele, drug response or the like",
     "unknown_term": "A label that vepcal does not know",
-    "unlisted_label": "A word that the setting labels does not list",
+    "unlisted_label": "A label that stands for neither class",
     "repeats_disagree": "Repeats that disagree on the label",
     "likely": "Only likely pathogenic or likely benign",
     "too_few_stars": "Too few review stars",

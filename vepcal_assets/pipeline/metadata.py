@@ -77,7 +77,7 @@ def of_output(step: Step, staged: Staged, *, simulated: bool) -> Metadata:
     for position, name in enumerate(staged.figures):
         metadata[f"figure: {name}" if position else "figure"] = _figure(staged.figure(name))
     for position, (name, path) in enumerate(staged.tables.items()):
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path, pre_buffer=False) as file:  # or a preview reads the whole file
             count, declared = file.metadata.num_rows, step.tables[name]
             names = [column for column in declared if column in file.schema_arrow.names]
             if position == 0:
