@@ -155,10 +155,9 @@ def _contradicted(raw: pd.DataFrame, classes: Outcomes, identity: str) -> Bools:
 
 def _may_be_repeated(raw: pd.DataFrame) -> Bools:
     """Whether a record shares a digest of its allele with another, as all repeats do."""
-    digests = raw["pos"].to_numpy(np.int64, na_value=0, copy=True)
+    digests = raw["pos"].to_numpy(np.int64, na_value=0)
     for part in ("chrom", "ref", "alt"):
-        digests *= 1_000_003
-        digests += _coded(raw[part]).codes
+        digests = digests * 1_000_003 + _coded(raw[part]).codes
     ordered = np.sort(digests)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     return np.asarray(pc.is_in(digests, pa.array(repeated))) if len(repeated) else np.zeros(len(raw), bool)
