@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import batched, chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ import pyarrow.parquet as pq
 
 from vepcal_assets.annotation.lists import spans
 from vepcal_assets.config.assemblies import Assembly
-from vepcal_assets.files import streams
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.sources.scores import index
 from vepcal_assets.sources.scores.index import IndexedFile
@@ -23,7 +21,6 @@ from vepcal_assets.storage.store import Store
 
 _NUMBER = (1 << NUMBER_BITS) - 1
 _LETTERS = (1 << SITE_SHIFT) - 1
-_GROUPS_AT_ONCE = 16  # for a thread, which opens the file once for them
 
 
 @dataclass(frozen=True)
@@ -75,17 +72,6 @@ class _File:
                     raise OSError("a page is missing")
                 yield table
 
-    def each[Result](
-        self, work: Callable[[int, pa.Table], Result], groups: Ints, columns: Sequence[str] | None = None
-    ) -> Iterator[Result]:
-        """The result of `work` on each group's number and table."""
-
-        def of_run(run: Sequence[int]) -> list[Result]:
-            return list(map(work, run, self.read(run, columns), strict=True))
-
-        runs = batched(groups.tolist(), _GROUPS_AT_ONCE, strict=False)
-        return chain.from_iterable(streams.in_threads(of_run, runs))
-
     def take(self, rows: Ints, columns: Sequence[str] | None = None) -> pa.Table:
         order = np.argsort(rows, kind="stable")
         bounds = np.searchsorted(rows[order], self.starts)
@@ -93,8 +79,9 @@ class _File:
         def of_group(group: int, table: pa.Table) -> pa.Table:
             return table.take(rows[order[bounds[group] : bounds[group + 1]]] - self.starts[group])
 
-        groups = np.flatnonzero(np.diff(bounds)) if len(rows) else np.array([0])
-        return pa.concat_tables(self.each(of_group, groups, columns)).take(np.argsort(order))
+        groups = np.flatnonzero(np.diff(bounds)).tolist() or [0]
+        tables = map(of_group, groups, self.read(groups, columns), strict=True)
+        return pa.concat_tables(tables).take(np.argsort(order))
 
 
 class _Part:
@@ -146,7 +133,8 @@ class _Part:
             found = _pairs(keys[asked] + shift[own][of_range], block)
             return Pairs(asked[found.asked], found.rows, found.difference)
 
-        return self.file(index.KEYS).each(in_block, np.unique(of_wanted))
+        groups = np.unique(of_wanted).tolist()
+        return map(in_block, groups, self.file(index.KEYS).read(groups), strict=True)
 
 
 def _pairs(asked: Ints, block: pa.Table) -> Pairs:
