@@ -250,4 +250,4 @@ def _differences(paper: Paper, predictor: Predictor, checks: list[Check], inputs
     for check in checks:
         for name, bound in check.bounds.items():
             if name in papers_bounds and bound != papers_bounds[name]:
-                yield f"The settings make {name} {bound:g}, where the paper has {papers_bounds[name]:g}."
+                yield f"The settings make one bound {bound:g}, where the paper has {papers_bounds[name]:g}."

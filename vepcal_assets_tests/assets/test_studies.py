@@ -64,6 +64,6 @@ def test_a_study_whose_predictor_is_absent_is_left_out(project):
 def test_a_changed_bound_is_named_and_a_check_that_is_off_is_no_pass(project):
     project.configure("[predictors.revel]\nchecks = { min_ratio = 2, max_overlaps = false }")
     [study] = rerun(project).values()
-    assert "The settings make min_ratio 2, where the paper has 50." in study.differences
+    assert "The settings make one bound 2, where the paper has 50." in study.differences
     assert [one.name for one in study.assertions if one.passed is None] == ["intervals_are_separated"]
     assert studies.tally([study]).endswith("and 1 could not be assessed")

@@ -60,6 +60,7 @@ def test_genome_wide_bands_that_fall_short_within_genes_are_named(published):
     rows["REVEL"] = (0.5 * harmful + 0.5 * random.random(len(rows))).round(3)
     published.write(rows, "other.csv").configure(REVEL, TABLE.replace("variants", "other")).publish()
     assert re.search(r"fall short.*rely on these: REVEL : .*PP3 \+1", Page(published).sections["genes"])
+    assert re.search(r"fall short at .*PP3 \+1", Page(published).text.partition("A score between")[0])
 
 
 def test_each_threshold_shows_its_direction(released):
