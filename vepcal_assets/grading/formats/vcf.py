@@ -34,9 +34,9 @@ from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.thresholds.scales import Scale
 
 # Threads lose time whenever they take turns at the interpreter, so each step on the text is a long one.
-_PART_BYTES = 4_000_000
+_PART_BYTES = 8_000_000
 # Each block costs some hundreds of calls, so it is as large as memory comfortably allows.
-_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 64_000_000, 150_000, 16_000_000
+_BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 96_000_000, 150_000, 16_000_000
 _WRITES_MINUS_ONE = re.compile("echtvar|gnotate")  # for a variant that its source lacks
 
 
@@ -45,7 +45,7 @@ class VcfGrader:
         self.header, self.job = read_header(path), job
         job.summary.unit = "alleles"
         self.layouts = sorted(self.header.layouts, key=_preference)
-        with closing(read_parts(self.header, Part.whole, _PART_BYTES // 4)) as parts, streams.explained(path):
+        with closing(read_parts(self.header, Part.whole, _PART_BYTES // 8)) as parts, streams.explained(path):
             first = next((part for part in parts if len(part.parsed)), Part.whole(Lines(b"\n", "\n")))
             self._first = Records(self.header, self.layouts, [first], Columns(), may_be_padded=True)
             self.grader = Grader(str(path), self._form, self._first_survey, job)
@@ -71,10 +71,9 @@ class VcfGrader:
         yield self.header.graded(self._replaced, added)
         irregular: list[int] = []
         with streams.explained(self.header.path):
-            # One block is read, and one is graded, while a third is written. A lookup takes a fourth turn.
-            located = map(self._located, streams.made_ahead(self._blocks()))
-            graded = map(self._graded, streams.made_ahead(located) if grader.lookup else located)
-            for parts, additions in streams.made_ahead(graded):
+            # One block is read and looked up, and one is graded, while a third is written.
+            located = streams.made_ahead(map(self._located, self._blocks()))
+            for parts, additions in streams.made_ahead(map(self._graded, located)):
                 for part in parts:
                     irregular += part.lines.irregular
                     own, additions = additions[: len(part.parsed)], additions[len(part.parsed) :]
