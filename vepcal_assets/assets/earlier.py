@@ -9,7 +9,8 @@ from vepcal_assets.checks.check import Kind, warns
 from vepcal_assets.cohort import labels
 from vepcal_assets.cohort.funnel import star_counts
 from vepcal_assets.config.declared import declare
-from vepcal_assets.config.settings import Settings, Source
+from vepcal_assets.config.sections import Source
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.files.keys import ALLELE, allele_names
 from vepcal_assets.storage.models import Model, about, columns
 from vepcal_assets.storage.staging import Output

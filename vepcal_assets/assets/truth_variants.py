@@ -22,7 +22,7 @@ from vepcal_assets.cohort.overlap import KEYS, overlap
 from vepcal_assets.cohort.placement import with_genes_and_residues
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import Predictor
-from vepcal_assets.config.settings import Cohort, Truth
+from vepcal_assets.config.sections import Cohort, Truth
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.keys import ALLELE
 from vepcal_assets.sources.raw import FEW_VALUES, as_raw, score_column

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from vepcal_assets.config.predictors import CATALOGUE, Predictor
-from vepcal_assets.config.settings import Checks
+from vepcal_assets.config.sections import Checks
 
 
 @dataclass(frozen=True)

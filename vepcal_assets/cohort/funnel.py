@@ -19,7 +19,7 @@ from vepcal_assets.annotation.effects import (
     short_changes,
 )
 from vepcal_assets.cohort import genes, labels
-from vepcal_assets.config.settings import Cohort
+from vepcal_assets.config.sections import Cohort
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import as_arrow, as_text, is_among
 from vepcal_assets.files.coded import Coded

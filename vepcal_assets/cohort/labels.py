@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from vepcal_assets.config.predictors import plain_name
-from vepcal_assets.config.settings import Labels
+from vepcal_assets.config.sections import Labels
 
 Classification = Literal[
     "pathogenic",

@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import Protocol, cast
 
-from vepcal_assets.config.settings import Settings, Source
+from vepcal_assets.config.sections import Source
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.sources.raw import Snapshot
 from vepcal_assets.storage.store import Store
 

@@ -21,7 +21,8 @@ from vepcal_assets.annotation.scores import ScoreColumn, Scores
 from vepcal_assets.cohort.labels import in_usual_words
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import Predictor, plain_name
-from vepcal_assets.config.settings import Settings, Source
+from vepcal_assets.config.sections import Source
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.files.cells import as_arrow, as_text, parse_scores
 from vepcal_assets.files.commas import Commas, comma_signs
 from vepcal_assets.files.faults import Faults

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from vepcal_assets.config.addresses import identity, without_secrets
 from vepcal_assets.config.assemblies import Assembly, one_assembly
-from vepcal_assets.config.settings import Settings, Transcripts
+from vepcal_assets.config.sections import Transcripts
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.storage.releases import Release
 from vepcal_assets.storage.store import Store, fingerprint
 from vepcal_assets.transcripts import stored

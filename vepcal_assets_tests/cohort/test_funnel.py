@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from vepcal_assets.annotation.effects import EFFECTS, effects
 from vepcal_assets.cohort.funnel import select
 from vepcal_assets.cohort.labels import classify, stars
-from vepcal_assets.config.settings import Cohort
+from vepcal_assets.config.sections import Cohort
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.sources.raw import as_raw
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from vepcal_assets.cohort.funnel import select
-from vepcal_assets.config.settings import Cohort, Source
+from vepcal_assets.config.sections import Cohort, Source
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.grading import grade_file
 from vepcal_assets.sources.table import read_tables

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from vepcal_assets.cohort.funnel import select
-from vepcal_assets.config.settings import Cohort, load_settings
+from vepcal_assets.config.sections import Cohort
+from vepcal_assets.config.settings import load_settings
 from vepcal_assets.grading import grade_file
 from vepcal_assets.sources.raw import score_column
 from vepcal_assets.sources.scores import cached_index, join_scores

@@ -1,6 +1,6 @@
 import pytest
 
-from vepcal_assets.config import settings as models
+from vepcal_assets.config import sections as models
 from vepcal_assets.release.report import settings
 from vepcal_assets.release.result import Result
 from vepcal_assets_tests.project import invented_variants

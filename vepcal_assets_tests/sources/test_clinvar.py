@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from vepcal_assets.cohort import labels
-from vepcal_assets.config.settings import Source
+from vepcal_assets.config.sections import Source
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.sources import clinvar
 from vepcal_assets.sources.clinvar import conversion, tabbed

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from vepcal_assets.config.settings import Settings, Source
+from vepcal_assets.config.sections import Source
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import clinvar, http
 from vepcal_assets.sources.scores import build_index, publishers

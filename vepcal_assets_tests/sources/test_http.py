@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 
-from vepcal_assets.config.settings import Source
+from vepcal_assets.config.sections import Source
 from vepcal_assets.errors import ServiceError
 from vepcal_assets.sources import http, loader
 from vepcal_assets.sources.download import download

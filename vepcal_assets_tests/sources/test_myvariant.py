@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow.parquet as pq
 import pytest
 
-from vepcal_assets.config.settings import Settings, Source
+from vepcal_assets.config.sections import Source
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import http, myvariant
 from vepcal_assets.sources.myvariant import cache, download

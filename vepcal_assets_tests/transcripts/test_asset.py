@@ -2,7 +2,8 @@ import gzip
 
 import pytest
 
-from vepcal_assets.config.settings import Settings, Transcripts, load_settings
+from vepcal_assets.config.sections import Transcripts
+from vepcal_assets.config.settings import Settings, load_settings
 from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import transcripts
 from vepcal_assets.sources.transcripts import is_on, model_for, prepare

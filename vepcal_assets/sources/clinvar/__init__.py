@@ -3,7 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vepcal_assets.config.settings import Settings, Source
+from vepcal_assets.config.sections import Source
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import http
 from vepcal_assets.sources.clinvar import cache, ncbi

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from vepcal_assets.config.addresses import query_digest
-from vepcal_assets.config.settings import Settings, Source
+from vepcal_assets.config.sections import Source
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.sources.clinvar import ncbi
 from vepcal_assets.storage.store import Store
 

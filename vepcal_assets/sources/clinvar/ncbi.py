@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from vepcal_assets.config.addresses import without_secrets
 from vepcal_assets.config.assemblies import Assembly
-from vepcal_assets.config.settings import Source
+from vepcal_assets.config.sections import Source
 from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import http
 from vepcal_assets.sources.download import download, md5_of

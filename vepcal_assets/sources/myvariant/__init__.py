@@ -1,6 +1,7 @@
 """ClinVar with dbNSFP's scores, from MyVariant.info."""
 
-from vepcal_assets.config.settings import Settings, Source
+from vepcal_assets.config.sections import Source
+from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import ServiceError
 from vepcal_assets.sources import http
 from vepcal_assets.sources.myvariant.cache import Cache

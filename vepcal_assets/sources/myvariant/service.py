@@ -13,7 +13,7 @@ import requests
 from vepcal_assets.config.addresses import identity, without_secrets
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.config.predictors import Frozen
-from vepcal_assets.config.settings import Source
+from vepcal_assets.config.sections import Source
 from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import http
 from vepcal_assets.sources.myvariant.documents import fields
