@@ -176,11 +176,13 @@ def change_effects(protein_changes: pa.Array) -> Ints:
 
 def base_change_effects(names: pa.Array) -> Ints:
     """A c. name shows no missense change, but can show a lost start or a base outside the coding sequence."""
+    names = pc.replace_substring(pc.replace_substring(names, " ", ""), "\N{EN DASH}", "-")
     name = r"^([^:;,&|]*:)?c\.{}[ACGT]>[ACGT]$"
+    is_start = matching(names, name.format("[123]"))
+    is_outside = matching(names, name.format(r"([-*]\d+|[-*]?\d+[+-]\d+)") + r"|^(c\.)?IVS\d")
+    has_two_in_cis = matching(names, r"c\.\[[^\]]*;")
     return np.select(
-        [matching(names, name.format("[123]")), matching(names, name.format(r"([-*]\d+|[-*]?\d+[+-]\d+)"))],
-        [START_LOST, NOT_MISSENSE],
-        UNKNOWN_EFFECT,
+        [is_start, is_outside, has_two_in_cis], [START_LOST, NOT_MISSENSE, UNREADABLE], UNKNOWN_EFFECT
     )
 
 

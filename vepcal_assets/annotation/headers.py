@@ -156,7 +156,7 @@ def effect_columns(
     changes = unless_chosen("protein_change", changes)
     consequences = first_group(own, _CONSEQUENCES)
     if not any(_holds_consequences(header, survey) for header in consequences):
-        consequences += tuple(header for header in unassigned if _holds_consequences(header, survey))
+        consequences += tuple(h for h in unassigned if h not in changes and _holds_consequences(h, survey))
     consequences = unless_chosen("consequence", consequences)
     others = [
         header

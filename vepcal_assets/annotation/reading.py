@@ -140,7 +140,7 @@ class Reading:
         for names in map(self.column, self.columns.base_changes):
             effects = np.where(effects < MISSENSE, effects, agreed(effects, base_change_effects(names)))
         for numbers in map(self.column, self.columns.residue_numbers):
-            is_start = matching(numbers, "^1($|/)") & matching(self.changes, "^M/")
+            is_start = matching(numbers, "^1($|/)") & ~matching(self.changes, r"^[^M]/|\d")
             effects[(effects == MISSENSE) & is_start] = START_LOST
         for warnings in map(self.column, self.columns.warnings):
             effects[np.isin(effects, [MISSENSE, UNKNOWN_EFFECT]) & matching(warnings, _WARNS)] = UNREADABLE

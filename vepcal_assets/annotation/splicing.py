@@ -19,6 +19,7 @@ SPLICEAI_CLEAR, SPLICEAI_PREDICTED, DBSCSNV_PREDICTED = 0.1, 0.2, 0.6
 IN_A_REGION = r"splice.?(region|donor|acceptor|site)"  # in a consequence
 # SpliceAI's gene and four scores, or Pangolin's gene and two, as each packs them in one cell.
 PACKED_PREDICTION = r"\w[|&]([01]\.\d+[|&]){4}-?\d+[|&]-?\d+[|&]|\w[|&]-?\d+:[01]\.\d+[|&]-?\d+:-?[01]\.\d"
+CHANGED_RNA = r"^r\.\(?(spl|[\d_+-]+(del|ins))"  # as LOVD writes it
 PREDICTED_ALLELE = (
     r"^(?P<allele>[ACGTN]+)\|(?:\.\||[^|]*[^|\d.:-][^|:]*\|)"  # with which SpliceAI starts each entry
 )
@@ -28,19 +29,20 @@ SPLICEAI_PARTS = ("ag", "al", "dg", "dl")  # acceptor or donor, gain or loss
 _PART = re.compile(r"(^|ds|spliceai)[ad][gl]$|(donor|acceptor)(gain|loss)(score)?$")
 _DELTA_SCORE = re.compile(
     r"spliceai|^spai$|^(delta|δ)score$|pangolin|^spip(interpretation)?$|"
-    r"^(local|predicted)?splic(e|ing)(score|pred|prediction|effect|impact)?$|"
+    r"^(local|predicted|affects)?splic(e|ing)(score|pred|prediction|effect|impact|site)?$|^rnaeffect$|"
     r"^(max(imum)?(ds|delta(score)?)|ds(ag|al|dg|dl|max)|(ds)?(donor|acceptor)(gain|loss)(score)?)$"
 )
 _NO_DELTA_SCORE = re.compile(r"(ref|alt)$|rank|version")
 _SELDOM_A_SCORE = re.compile(
     r"dp(ag|al|dg|dl|max)?$|pos|dist|symbol|gene|allele|consequence|type|event|warning"
 )
-_OTHER_TOOLS = re.compile(r"maxent|mmsplice|squirls|spidex|dpsi|absplice|genesplicer|nnsplice")
+_OTHER_TOOLS = re.compile(r"maxent|mmsplice|squirls|spidex|dpsi|absplice|genesplicer|nnsplice|nearestss")
 _DBSCSNV = re.compile(
     r"^(dbscsnv\d*)?(ada|rf)score$|^ada$|^dbscsnv\d*(ada|rf|score|max)?$|^(splicing)?consensus(ada|rf)score$"
 )
 _NOTHING_PREDICTED = re.compile(
-    r"fail|false|no|none|ntr|no.(effect|impact|change|data)|not.(scored|found)|[.,;&|]*", re.I
+    r"fail|false|no|none|ntr|normal|r\.\(?(\?|=|\d+[acgu]>[acgu])\)?|no.(effect|impact|change|data)|not.(scored|found)|[.,;&|]*",
+    re.I,
 )
 
 

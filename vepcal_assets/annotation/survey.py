@@ -9,7 +9,12 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import STANDARD_RESIDUES, matching
 from vepcal_assets.annotation.marks import HAS_A_TAG
-from vepcal_assets.annotation.splicing import PACKED_PREDICTION, QUOTED_PREDICTION, may_be_prediction
+from vepcal_assets.annotation.splicing import (
+    CHANGED_RNA,
+    PACKED_PREDICTION,
+    QUOTED_PREDICTION,
+    may_be_prediction,
+)
 from vepcal_assets.annotation.terms import HAS_A_TERM
 
 _OWNER = r"^([\w-]+[:_ ])?"
@@ -21,12 +26,12 @@ _BASES = "([ACGTN]+|-)"
 SIGNS = {
     "consequence": HAS_A_TERM,
     "tag": HAS_A_TAG,
-    "prediction": PACKED_PREDICTION,
+    "prediction": f"{PACKED_PREDICTION}|{CHANGED_RNA}",
     "quoted prediction": QUOTED_PREDICTION,
     "pairs": r"(^|[;,] ?)[a-z][\w+.-]*=[^=]",
     "hgvs change": r"(?-i)(^|[:(\s|])p\.\(?([A-Z*][a-z]{0,2}\d|[=?0])|^\d+[A-Z*]+>\d+[A-Z*]"
     r"|^\(?[A-Z][a-z]{2}\d+([A-Z][a-z]{2}|[*=?]|fs|del|dup|_)",
-    "base change": r"(?-i)(^|:)c\.[-*\d][^:p]*$",
+    "base change": r"(?-i)(^|:)([cm]\.[-*\d\[]|IVS\d)[^:p]*$",
     "short change": rf"(?-i){_OWNER}[A-Z*]\d+([A-Z*=?]|fs\S*|del|dup)$",
     "short change, not of bases": rf"(?-i){_OWNER}([^ACGT\d]\d+[A-Z*]|[ACGT]\d+[^ACGT\d])$",
     "short change, not missense": rf"(?-i){_OWNER}({_NULL}|{_SILENT})$",

@@ -44,7 +44,7 @@ HAS_A_TERM = rf"(^|[,;&|+/(=]|\\x3b|\\x2c) ?\*?({_ANY_WORD}) ?($|[,;&|+/()]|\\x3
 PACKED = re.compile(
     r"\w=|^[^|:]*\||\|[^,|]*\|"
 )  # as in CSQ=T|stop_gained|HIGH, but not ClinVar's SO:0001587|nonsense
-SAYS_NOTHING = re.compile(r"|unknown|so\d+|exonic|exon|coding|snv|snp|substitution")
+SAYS_NOTHING = re.compile(r"|unknown|so\d+|exonic|exon\d*|coding|snv|snp|substitution")
 # Other text that says what else a variant is. Columns of biotypes or allele classes hold some of it too.
 OTHER_KIND = re.compile(
     r"variant$|^synonymous|silent|frame|intron|utr|stream|intergenic|noncoding|ncrna|deletion|insertion|ablation"

@@ -196,7 +196,14 @@ def line_blocks(path: Path, *, skip_lines: int = 0, size: int = _CHUNK_BYTES) ->
 
     Only the last block may lack a line ending. Faults are explained.
     """
-    held: list[bytes] = []
+    with closing(line_pieces(path, skip_lines=skip_lines, size=size)) as blocks:
+        for pieces in blocks:
+            yield b"".join(map(bytes, pieces))  # other threads run meanwhile, if all are bytes
+
+
+def line_pieces(path: Path, *, skip_lines: int = 0, size: int) -> Generator[list[bytes | memoryview]]:
+    """The pieces of each of `line_blocks`, for a caller that joins them in its own way."""
+    held: list[bytes | memoryview] = []
     with explained(path), closing(_chunks(path, UTF8, watcher.get())) as content:
         for chunk in content:
             start = 0
@@ -207,11 +214,11 @@ def line_blocks(path: Path, *, skip_lines: int = 0, size: int = _CHUNK_BYTES) ->
             # A return at the very end may be the first half of a Windows line ending.
             end = chunk.rfind(b"\n", start) + 1 or chunk.rfind(b"\r", start, -1) + 1
             if end and sum(map(len, held)) + len(chunk) - start >= size:
-                yield b"".join([*held, chunk[start:end]])  # other threads run meanwhile, if all are bytes
+                yield [*held, memoryview(chunk)[start:end]]
                 held, start = [], end
-            held.append(chunk[start:])
-    if rest := b"".join(held):
-        yield rest
+            held.append(memoryview(chunk)[start:] if start else chunk)
+    if any(held):
+        yield held
 
 
 def first_lines(path: Path, count: int, encoding: str = UTF8) -> list[str]:

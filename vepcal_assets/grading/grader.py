@@ -33,6 +33,7 @@ from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.thresholds.scales import Scale, inputs_of
 
 _HOW_TO_LOOK_UP = ' To look scores up, give --config a settings file with score files, and run "vepcal run".'
+_NEEDS_A_REFERENCE = " To look scores up, add a column of reference bases, as VEP's --show_ref_allele does."
 
 
 class Grader:
@@ -65,7 +66,8 @@ class Grader:
         for scale in (scale for scale in self.scales if scale.joint):
             members = " and ".join(one.name for one in scale.inputs)
             self.looked_up[scale.name] = f"the release's joint scale for {members}"
-        advice = _HOW_TO_LOOK_UP if form.has_alleles and not self.lookup else ""
+        advice = _HOW_TO_LOOK_UP if form.has_alleles else _NEEDS_A_REFERENCE
+        advice = advice if form.assembly and not self.lookup else ""
         job.request.require(form.table, at_hand, search.doubts, advice)
         self._own_scores = [scale.name for scale in self._inputs if scale.name in self.found]
         self._scores = FileScores(form, self.found, self._own_scores, hindsight.scores if hindsight else None)

@@ -54,6 +54,7 @@ class Plausibility:
         self._hashes: NDArray[np.uint64] = np.zeros(0, np.uint64)  # of the sample's rows
         self._decimals = dict.fromkeys(entries, 0)  # the most that any score needs
         self._zeros, self._near_zero, self._zeros_in_a_row = (Counter[str]() for _ in range(3))
+        self._scored = Counter[str]()  # missense variants
         self._fit_to_verdicts = Counter[str]()  # the scores that fit, less those that do not
 
     def add(self, scores: Mapping[str, Floats], of_missense: Mapping[str, Floats]) -> None:
@@ -64,6 +65,7 @@ class Plausibility:
             self._near_zero[name] += int(((scores[name] != 0) & (abs(scores[name]) <= _NEAR_ZERO)).sum())
             self._zeros_in_a_row[name] += int(in_a_row[name].sum())
             values = of_missense[name]
+            self._scored[name] += int((~np.isnan(values)).sum())
             self._decimals[name] = decimals_needed(values, self._decimals[name])
             may_be_code = (values == -1) | ((values == 0) & (not entry.often_zero))
             rows[name] = np.where(may_be_code | np.isnan(values), np.nan, values)
@@ -102,7 +104,12 @@ class Plausibility:
         decimals, published = self._decimals[name], self._entries[name].decimals
         if name in self._rounded_by_vep and decimals <= 2:
             return 0.005
-        is_rounded = published and decimals < published and len(self._distinct(name)) >= _TO_SHOW_ROUNDING
+        zero = [0.0] if self._zeros[name] else []  # which the sample may leave out
+        distinct, limits = len(np.union1d(self._distinct(name), zero)), self._entries[name].range
+        # Scores from 0 to 1 with one decimal or none have hardly that many values to take.
+        possible = (limits[1] - limits[0]) * 10**decimals + 1 if limits else np.inf
+        takes_most = self._scored[name] >= _TO_SHOW_A_SCALE and distinct > possible / 2
+        is_rounded = published and decimals < published and (distinct >= _TO_SHOW_ROUNDING or takes_most)
         return float(0.5 * 10.0**-decimals) if is_rounded else 0.0
 
     def _has_too_many_zeros(self, name: str) -> bool:

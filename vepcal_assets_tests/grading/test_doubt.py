@@ -65,6 +65,14 @@ def table(header, rows):
         ("Chr Ref Alt", "1 C C/T", "4"),
         ("Ref/Alt", "T/G/C", ""),
         ("cDNA consequence", "c.82_83delinsTG missense", ""),
+        ("Codon_change", "CGA>TGA", ""),
+        ("Consequence Protein_position", "missense 1", ""),
+        ("Protein cDNA", "p.Leu156Arg m.8993T>G", ""),
+        ("Protein cDNA", "p.Arg28Gln IVS3+1G>A", ""),
+        ("Protein cDNA", "p.Arg28Gln c.84\N{EN DASH}2A>G", ""),
+        ("Protein cDNA", "p.Arg28Gln c.[83G>A;84G>A]", ""),
+        ("Protein cDNA", "p.Arg28Gln c.[83G>A];[83G>A]", "4"),
+        ("Consequence", "Missense(exon23)", "4"),
         ("Codons", "cGG/cTT", ""),
         ("Codons", "CGG/CAG", "4"),
         ("Codons", "cGg/cAg", "4"),
@@ -110,6 +118,15 @@ def test_a_late_third_decimal_shows_that_a_column_is_not_rounded(graded, small_b
     rows = [f"a {number % 40 / 100 + 0.05:.2f}" for number in range(2000)]
     assert column(graded(table("id REVEL", rows), "in.tsv")[0], "revel_points", "\t")[0] == "-2"
     assert column(graded(table("id REVEL", [*rows, "a 0.123"]), "in.tsv")[0], "revel_points", "\t")[0] == "-3"
+
+
+@pytest.mark.parametrize(
+    ("scores", "points"),
+    [(["0.8", "0.1", "0.2", "0.3", "0.5", "0.6"], "1"), (["1", "0"], "0"), (["0.8"], "2")],
+)
+def test_a_long_column_of_few_possible_values_is_rounded(graded, scores, points):
+    text, _ = graded(table("id REVEL", [f"a {score}" for score in scores * 20]), "in.tsv")
+    assert column(text, "revel_points", "\t")[0] == points
 
 
 def test_whole_numbers_of_cadd_earn_what_both_their_ends_would(graded):
@@ -336,6 +353,12 @@ def test_empty_fields_past_the_declared_ones_must_be_in_every_entry(graded, smal
         ("Comment", "seen by SpliceAI", "-4"),
         ("SpliceAI position", "-12", "-4"),
         ("Splice_Region", "Y", ""),
+        ("RNA", "r.(spl?)", ""),
+        ("RNA", "r.82_120del", ""),
+        ("RNA effect", "r.(83g>a)", "-4"),
+        ("RNA effect", "exon skipping", ""),
+        ("Affects splicing", "Yes", ""),
+        ("Splice site", "No", "-4"),
         ("Splice_Region", "N", "-4"),
         ("localSpliceEffect", "New Donor Site", ""),
         ("SPiP_Interpretation", "Alter by SPiCE", ""),

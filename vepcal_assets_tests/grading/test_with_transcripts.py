@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from vepcal_assets.cli import main
 from vepcal_assets.config.settings import load_settings
+from vepcal_assets.errors import VepcalError
 from vepcal_assets.grading import grade_file
 from vepcal_assets.grading.formats import vcf
 from vepcal_assets.sources.transcripts import model_for
@@ -70,6 +71,40 @@ def test_veps_table_is_placed_by_its_locations(graded, lab):
     text, summary = graded(head + rows, "in.txt", config=lab.config)
     assert column(text.partition("\n")[2], "revel_points", "\t") == ["-4", ""]
     assert (list(summary.predictors), bool(summary.transcripts)) == (["revel"], True)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Chr,Pos (hg19),Ref,Alt,", "1,{},G,A,"),
+        ("Chr,Pos,Ref,Alt,", "1,{},G,A,"),
+        ("Chr,Pos_hg38,Ref,Alt,", "9,{},G,A,"),
+    ],
+)
+def test_names_place_the_rows_whose_alleles_do_not(graded, lab, header, cells):
+    rows = [
+        f"{cells.format(pos)}ABC1,p.{change},0.011\n" for pos, change in ((5, "Arg10Gln"), (6, "Ala34Thr"))
+    ]
+    text, _ = graded(
+        f"{header}Gene,Protein,REVEL\n{''.join(rows)}", "in.csv", config=lab.config, predictors=["revel"]
+    )
+    assert column(text, "revel_points") == ["-4", ""]
+
+
+def test_a_name_in_several_columns_must_agree_with_itself(graded, lab):
+    transcript = model_for(load_settings(lab.config)).transcripts["refseq"][0]
+    cells = [("ABC1", "Arg10Gln"), ("ABC1", "Arg9Gln"), ("DEF2", "Arg10Gln")]
+    rows = "".join(f"{gene},{transcript},c.29G>A,p.{change}\n" for gene, change in cells)
+    text, _ = graded(f"Gene,Transcript,cDNA,Protein\n{rows}", "in.csv", config=lab.config)
+    assert column(text, "alphamissense_points") == ["-3", "", ""]
+
+
+def test_a_location_and_two_bases_are_an_allele(graded, lab):
+    options = {"config": lab.config, "assembly": "GRCh38"}
+    text, _ = graded("Location,Ref,Alt\nchr1:1029,G,A\n1:1027-1028,C,T\n", "in.csv", **options)
+    assert column(text, "alphamissense_points") == ["-3", "4"]
+    with pytest.raises(VepcalError, match="add a column of reference bases"):
+        graded("Location,Allele,Consequence\n1:1029,A,missense_variant\n", "in.csv", **options)
 
 
 def test_the_model_knows_the_start_codon(graded, lab):

@@ -27,6 +27,7 @@ from vepcal_assets.files.table import SheetTable, Table, TextTable
 from vepcal_assets.grading.block import Form, Grades
 from vepcal_assets.grading.columns import earlier_gradings
 from vepcal_assets.grading.formats.table_alleles import AlleleColumns, Arrays
+from vepcal_assets.grading.formats.table_names import NameColumns, placed_by_names
 from vepcal_assets.grading.formats.table_rows import Rows, extra_keys, filled_rows
 from vepcal_assets.grading.formats.table_variants import Scattered, Unnamed
 from vepcal_assets.grading.grader import Grader
@@ -67,6 +68,9 @@ class TableGrader:
         self._packed = self._packed_keys(self.grader.form.survey)
         form = self.grader.form
         self._alleles = self._allele_columns(form.table, form.columns, form.survey)
+        # For rows whose alleles the model cannot place. VEP marks splice regions itself.
+        in_parts = None if self._from_vep else NameColumns.in_parts(form.columns, form.survey)
+        self._second_names = self._alleles.name or in_parts
         if isinstance(table, SheetTable):
             table.require_calculated(form.columns.headers)
         self._earlier = [header for scale in self.grader.scales for header in self.grader.earlier(scale)]
@@ -129,8 +133,8 @@ class TableGrader:
         def assembly() -> Assembly | None:
             above = table.head[:-1] if isinstance(table, TextTable) else []
             stated = (
-                self._assembly_of_names(alleles.written_names(first))
-                if alleles.name_parts
+                self._assembly_of_names(alleles.name.written(first))
+                if alleles.name
                 else alleles.assembly(first)
             )
             return stated or assembly_of_header(above)
@@ -139,20 +143,22 @@ class TableGrader:
             fields,
             survey,
             columns,
-            any((header,) != alleles.name_parts for header in columns.of_effects),
+            any(NameColumns(header) != alleles.name for header in columns.of_effects),
             self._gradings,
             assembly if alleles.are_whole or "location" in alleles.headers else None,
             has_alleles=alleles.are_whole,
             of_annotator=any(map(_OF_ANNOTATOR.search, headers)),
             comma_lists=self._from_vep and not table.decimal_comma,
-            other_findings=(alleles.headers, alleles.places, alleles.name_parts),
+            other_findings=(alleles.headers, alleles.places, alleles.name),
         )
 
     def _allele_columns(self, fields: Table, columns: Columns, survey: Survey) -> AlleleColumns:
         alleles = AlleleColumns.of(
             fields, self._job.request.chosen, self._first_cells(fields.columns), survey
         )
-        return alleles.with_name_in_two_columns(columns, survey) if self._model else alleles
+        if self._model and not (alleles.are_whole or alleles.naming):
+            return replace(alleles, name=NameColumns.in_parts(columns, survey))
+        return alleles
 
     def _assembly_of_names(self, cells: pa.Array) -> Assembly | None:
         """A c. name or a protein change is on the model's assembly, and an NC_ accession states its own."""
@@ -213,15 +219,20 @@ class TableGrader:
         block = Rows(
             rows, columns, np.full(len(rows), counted), self._alleles, self.grader.form.columns, sheet
         )
-        if self._alleles.name_parts:
+        if self._alleles.name:
             block.take_alleles(
-                self._alleles_of_names(self._alleles.written_names(columns)),
+                self._alleles_of_names(self._alleles.name.written(columns)),
                 needed=not self.grader.has_own_scores,
             )
         if self._unnamed and (outranked := self._unnamed.outranked(columns)).any():
             block.bar(outranked, Reason.UNGROUPED)
             self._job.summary.note(_HOW_TO_NAME_VARIANTS)
-        pairs = zip(self.grader.scales, self.grader.grade(block, self.grader.locate(block)), strict=True)
+        located = self.grader.locate(block)
+        if self._job.placer and self._second_names:
+            located = placed_by_names(
+                located, block.variants, self._second_names.written(columns), self._job.placer
+            )
+        pairs = zip(self.grader.scales, self.grader.grade(block, located), strict=True)
         return [cells for scale, grades in pairs for cells in self._cells(scale, grades)]
 
     def _cells(self, scale: Scale, grades: Grades) -> list[pa.Array]:

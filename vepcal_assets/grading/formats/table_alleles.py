@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.columns import Columns, Headers
+from vepcal_assets.annotation.columns import Headers
 from vepcal_assets.annotation.headers import first_group, named
 from vepcal_assets.annotation.lists import as_cells
 from vepcal_assets.annotation.survey import Survey
@@ -18,6 +18,7 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import keys
 from vepcal_assets.files.cells import as_arrow, as_text
 from vepcal_assets.files.table import Table
+from vepcal_assets.grading.formats.table_names import NameColumns
 
 Arrays = Mapping[str, pa.Array]  # header -> untouched cells
 
@@ -32,9 +33,10 @@ _MORE_HEADERS: dict[str, list[tuple[str, ...]]] = {
     "allele": [("Allele", "ANN[*].ALLELE")],
     "hgvs": [("HGVSc", "HGVS.c", "cDNA change", "Transcript Consequence", "HGVSg", "hgvs")],
     "kind": [("VARIANT_CLASS", "Variant_Type")],
-    "codons": [("Codons",)],
+    "codons": [("Codons", "Codon change")],
     "swapped": [("SwappedAlleles", "SWAP")],
 }
+_LOCATION = r"^(?P<chrom>[^:]+):(?P<start>[\d,]+)-?(?P<end>[\d,]*)"
 _BY_CELLS = ("variant", "location", "change")  # roles whose columns are known by these signs
 _NOT_ALLELES = re.compile(r"(?i)genotype|\bGT\b|amino|codon|time")
 
@@ -46,7 +48,7 @@ class AlleleColumns:
     headers: dict[str, str]  # by role
     keys: keys.Keys | None  # if they give whole alleles
     places: Headers = ()  # that tell some variants apart, though they may not name one, such as rs numbers
-    name_parts: Headers = ()  # else those whose cells make a name such as NM_007294.4:c.5558A>G
+    name: NameColumns | None = None  # else those that make a name such as NM_007294.4:c.5558A>G
 
     @classmethod
     def of(cls, table: Table, chosen: Mapping[str, str], first: Arrays, survey: Survey) -> AlleleColumns:
@@ -76,36 +78,24 @@ class AlleleColumns:
         has_alleles = "chrom" in found.columns or "pos" in _parsed(found, first)
         names = [h for h in table.columns if survey.count(h, "name") and survey.mostly(h, "name", "variant")]
         if names and "chrom" not in found.columns and (not has_alleles or found.columns.get("id") in names):
-            return cls(headers, None, places, (names[0],))
+            return cls(headers, None, places, NameColumns(names[0]))
         headers = {role: found.columns[role] for role in keys.ALLELE if role in found.columns} | headers
         return cls(headers, found if has_alleles else None, places)
 
-    def with_name_in_two_columns(self, effects: Columns, survey: Survey) -> AlleleColumns:
-        """Failing all else, a transcript and its c. name say where a variant is, or a gene and its change."""
-        if self.are_whole or self.naming:
-            return self
-        changes = [h for h in effects.changes if survey.mostly(h, "hgvs change", "short change")]
-        for owners, names in ((effects.transcripts, effects.base_changes), (effects.genes, changes)):
-            if owners and names:
-                return replace(self, name_parts=(owners[0], names[0]))
-        return self
-
-    def written_names(self, columns: Arrays) -> pa.Array:
-        *owner, name = (as_cells(columns[header]) for header in self.name_parts)
-        if not owner:
-            return name
-        return pc.binary_join_element_wise(*owner, pc.replace_substring_regex(name, "^.*:", ""), " ")
-
     @property
     def are_whole(self) -> bool:
-        return bool(self.keys or self.name_parts)
+        return bool(self.keys or self.name or self._has_location_and_bases)
+
+    @property
+    def _has_location_and_bases(self) -> bool:
+        return {"location", "ref"} <= self.headers.keys() and bool({"alt", "allele"} & self.headers.keys())
 
     @property
     def all_headers(self) -> list[str]:
         return [
             *self.headers.values(),
             *self.places,
-            *self.name_parts,
+            *([self.name.whole] if self.name and self.name.whole else ()),
             *(self.keys.columns.values() if self.keys else ()),
         ]
 
@@ -131,9 +121,15 @@ class AlleleColumns:
             parsed = _parsed(self.keys, columns)
             self.keys.stated_assembly(parsed)  # refuses rows on two assemblies
             return [as_arrow(cells) for _, cells in parsed.reindex(columns=keys.ALLELE).items()]
-        locations = as_cells(columns[self.headers["location"]])  # VEP's, beside which it gives no reference
-        chrom, pos = pc.extract_regex(locations, r"^(?P<chrom>[^:]+):(?P<pos>[\d,]+)").flatten()
-        return [chrom, pos, *[pa.nulls(len(chrom), pa.string())] * 2]
+        locations = as_cells(columns[self.headers["location"]])
+        chrom, start, end = pc.extract_regex(locations, _LOCATION).flatten()
+        if not self._has_location_and_bases:  # as in VEP's default output, which gives no reference
+            return [chrom, start, *[pa.nulls(len(chrom), pa.string())] * 2]
+        ref, alt = (
+            as_cells(columns[h])
+            for h in (self.headers["ref"], self.headers.get("alt") or self.headers["allele"])
+        )
+        return [chrom, keys.one_based(keys.whole_numbers(start), end, ref).cast(pa.string()), ref, alt]
 
     def names(self, columns: Arrays) -> pa.Array:
         """Each row's variant as the table spells it; null where a part is missing."""

@@ -27,6 +27,8 @@ from vepcal_assets.transcripts.spellings import Named
 _INDEL_KINDS = r"^(ins|del|insertion|deletion|indel|duplication|[DTOM]NP|MNV)$"
 _HGVS_INDEL = r"(^|:)[cgn]\.[-+*\d_]+(del[ACGT]*(ins[ACGT]{2,})?|ins[ACGT\d]+|dup[ACGT]*)$"
 _NAMES_A_PLACE = r"^(chr|NC_|m\.)|^[A-Z]+:|\d[_:\- ]?[ACGT]+[_:\->/ ][ACGT]"
+_CODONS = "^(?P<old>[ACGTacgt]+) ?[/>] ?(?P<new>[ACGTacgt]+)$"
+_HAS_A_STOP = r"\b(TAA|TAG|TGA)\b"
 _MITOCHONDRIAL_GENES = r"^MT-(ND\d|CO\d|ATP\d|CYB)"
 _ENDS_IN_ALLELES = r"\d[_:\- ]?(?P<ref>[ACGTN]+|-)[_:\->/ ](?P<alt>[ACGTN]+|-)(?:_[A-Za-z]+\d\d)?$"
 
@@ -127,10 +129,11 @@ class Rows(Block):
         places = pc.if_else(matching(ids, _NAMES_A_PLACE), ids, None)  # M-1 may be a sample
         barred = barred_alleles(pc.coalesce(self._text("chrom"), self._text("location"), places), ref, alt)
         if "codons" in roles:
-            codons = pc.extract_regex(
-                self._text("codons"), "^(?P<old>[ACGTacgt]+)/(?P<new>[ACGTacgt]+)$"
-            ).flatten()
+            codons = pc.extract_regex(self._text("codons"), _CODONS).flatten()
             barred = np.where(barred, barred, barred_alleles(pa.nulls(len(barred), pa.string()), *codons))
+            barred[matching(self._text("codons"), _HAS_A_STOP) & (barred == Reason.NONE)] = (
+                Reason.NOT_MISSENSE
+            )
         barred[matching(self._text("kind"), _INDEL_KINDS)] = Reason.NOT_SUBSTITUTION
         if "location" in roles:  # VEP's table, which may have no reference
             barred[matching(self._text("allele"), "^(-|[ACGT]{2,})$") & np.asarray(ref.is_null())] = (
@@ -139,6 +142,7 @@ class Rows(Block):
         barred[matching(self._text("swapped"), "^([1-9]|true|yes)$")] = Reason.SWAPPED
         for names in (pc.coalesce(self._text("hgvs"), ids), *map(self.cells, effects.base_changes)):
             barred[matching(names, _HGVS_INDEL)] = Reason.NOT_SUBSTITUTION
+            barred[matching(names, r"(^|:)m\.\d")] = Reason.MITOCHONDRIAL
         for header in effects.genes[:1]:
             barred[matching(self.cells(header), _MITOCHONDRIAL_GENES)] = Reason.MITOCHONDRIAL
         barred[matching(allele, r"^[ACGTN*-]+[,;]") & (barred == Reason.NONE)] = Reason.UNASSIGNED

@@ -46,7 +46,10 @@ class VcfGrader:
         job.summary.unit = "alleles"
         self.layouts = sorted(self.header.layouts, key=_preference)
         with closing(read_parts(self.header, Part.whole, _PART_BYTES // 8)) as parts, streams.explained(path):
-            first = next((part for part in parts if len(part.parsed)), Part.whole(Lines(b"\n", "\n")))
+            first = next(
+                (part for part in parts if len(part.parsed)),
+                Part.whole(Lines(np.frombuffer(b"\n", np.uint8), "\n")),
+            )
             self._first = Records(self.header, self.layouts, [first], Columns(), may_be_padded=True)
             self.grader = Grader(str(path), self._form, self._first_survey, job)
             self._worth_parsing = self._sign_of_missense()

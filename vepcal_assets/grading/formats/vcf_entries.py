@@ -16,9 +16,11 @@ class Annotation:
     def __init__(self, layout: Layout, values: pa.Array, *, may_be_padded: bool) -> None:
         """`values` has the key's text in each record."""
         self.layout = layout
-        entries = pc.split_pattern(pc.if_else(pc.is_in(values, pa.array(["", "."])), None, values), ",")
+        entries = pc.split_pattern(values, ",")
         self.records: Ints = np.asarray(pc.list_parent_indices(entries))  # of each entry
         self._texts = pc.list_flatten(entries)
+        is_given = np.asarray(pc.binary_length(values).fill_null(0))[self.records] > len(".")
+        self.records, self._texts = self.records[is_given], self._texts.filter(is_given)
         self._pieces = pc.split_pattern(self._texts, "|")
         self._lengths = np.asarray(pc.list_value_length(self._pieces))
         # gnomAD 4.0 ends every entry with undeclared, empty fields. In only some, they may be a stray bar's.

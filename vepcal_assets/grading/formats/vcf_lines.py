@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
@@ -13,6 +14,7 @@ from vepcal_assets.grading.block import concatenated
 from vepcal_assets.grading.formats.vcf_header import Header, encoded
 from vepcal_assets.stats.inputs import Bools, Ints
 
+Text = NDArray[np.uint8]
 CHROM, POS, ID, REF, ALT, INFO = 0, 1, 2, 3, 4, 7
 _CACHED_BYTES = 1_000_000  # searched at a time
 _TAB, _RETURN = ord("\t"), ord("\r")
@@ -21,9 +23,8 @@ _TAB, _RETURN = ord("\t"), ord("\r")
 class Lines:
     """Some whole lines. A record is one that has a VCF's eight columns."""
 
-    def __init__(self, content: bytes, ending: str) -> None:
-        self.size, self._buffer = len(content), pa.py_buffer(content)
-        data = np.frombuffer(content, np.uint8)
+    def __init__(self, data: Text, ending: str) -> None:
+        self.size, self._buffer = len(data), pa.py_buffer(data)
         steps = range(0, len(data), _CACHED_BYTES)
         marks = np.concatenate(
             [np.flatnonzero(data[at : at + _CACHED_BYTES] <= _RETURN) + at for at in steps]
@@ -32,9 +33,9 @@ class Lines:
         wanted = (kinds == _TAB) | (kinds == ord(ending[-1]))
         if not wanted.all():
             marks, kinds = marks[wanted], kinds[wanted]
-        self.is_ended = content.endswith(ending[-1].encode())
+        self.is_ended = data[-1] == ord(ending[-1])
         if not self.is_ended:
-            marks, kinds = np.append(marks, len(content)), np.append(kinds, 0)
+            marks, kinds = np.append(marks, len(data)), np.append(kinds, 0)
 
         last_marks = np.flatnonzero(kinds != _TAB)
         first_marks = np.concatenate([[0], last_marks[:-1] + 1])
@@ -46,7 +47,7 @@ class Lines:
         self.irregular = [
             at + 1
             for at in np.flatnonzero(~is_record & ~is_comment).tolist()
-            if content[starts[at] : marks[last_marks[at]]].strip(b" \t\r\x1a")
+            if bytes(data[starts[at] : marks[last_marks[at]]]).strip(b" \t\r\x1a")
         ]
         self._starts, self._marks, self._first_marks = starts[is_record], marks, first_marks[is_record]
         ends = marks[self._first_marks + INFO]
@@ -147,9 +148,11 @@ def read_parts(header: Header, sift: Callable[[Lines], Part], size: int) -> Gene
         yield sift(lines)
 
 
-def _bodies(header: Header, size: int) -> Iterator[bytes]:
+def _bodies(header: Header, size: int) -> Iterator[Text]:
     skip = sum(len(encoded(line)) for line in header.lines)
-    for content in streams.line_blocks(header.path, size=size):
+    for pieces in streams.line_pieces(header.path, size=size):
+        # Unlike bytes.join, NumPy lets other threads run meanwhile, and asks for large pages of memory.
+        content = np.concatenate([np.frombuffer(piece, np.uint8) for piece in pieces])
         if skip < len(content):
             yield content[skip:]
         skip = max(0, skip - len(content))
