@@ -20,9 +20,8 @@ IN_A_REGION = r"splice.?(region|donor|acceptor|site)"  # in a consequence
 # SpliceAI's gene and four scores, or Pangolin's gene and two, as each packs them in one cell.
 PACKED_PREDICTION = r"\w[|&]([01]\.\d+[|&]){4}-?\d+[|&]-?\d+[|&]|\w[|&]-?\d+:[01]\.\d+[|&]-?\d+:-?[01]\.\d"
 CHANGED_RNA = r"^r\.\(?(spl|[\d_+-]+(del|ins))"  # as LOVD writes it
-PREDICTED_ALLELE = (
-    r"^(?P<allele>[ACGTN]+)\|(?:\.\||[^|]*[^|\d.:-][^|:]*\|)"  # with which SpliceAI starts each entry
-)
+# The allele with which SpliceAI starts each of its entries.
+PREDICTED_ALLELE = r"^(?P<allele>[ACGTN]+)\|(?:\.\||[^|]*[^|\d.:-][^|:]*\|)"
 QUOTED_PREDICTION = r"(?:splice.?ai|pangolin)(?:[ :()]|$)"  # in a sentence
 SPLICEAI_PARTS = ("ag", "al", "dg", "dl")  # acceptor or donor, gain or loss
 
@@ -41,7 +40,8 @@ _DBSCSNV = re.compile(
     r"^(dbscsnv\d*)?(ada|rf)score$|^ada$|^dbscsnv\d*(ada|rf|score|max)?$|^(splicing)?consensus(ada|rf)score$"
 )
 _NOTHING_PREDICTED = re.compile(
-    r"fail|false|no|none|ntr|normal|r\.\(?(\?|=|\d+[acgu]>[acgu])\)?|no.(effect|impact|change|data)|not.(scored|found)|[.,;&|]*",
+    r"fail|false|no|none|ntr|normal|no.(effect|impact|change|data)|not.(scored|found)|[.,;&|]*"
+    r"|r\.\(?(\?|=|\d+[acgu]>[acgu])\)?",  # an RNA that has no more than the substitution
     re.I,
 )
 
@@ -74,7 +74,7 @@ def is_prediction(header: str) -> bool:
 def describes_prediction(header: str, declaration: str) -> bool:
     """Whether a VCF's declaration shows a score for splicing, whatever the field is called."""
     is_of_a_tool = re.search(r"(?i)Type=Float.*(splice.?ai|pangolin)", declaration)
-    return bool(is_of_a_tool and may_be_prediction(f"spliceai {header}") and "position" not in declaration)
+    return bool(is_of_a_tool and is_prediction(f"spliceai {header}") and "position" not in declaration)
 
 
 def is_of_another_tool(header: str) -> bool:

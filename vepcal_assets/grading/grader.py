@@ -46,33 +46,38 @@ class Grader:
         hindsight = job.hindsight.get(where)
         self._where, self._form_of, self.job, self.survey = where, form_of, job, Survey()
         self.form = form = form_of(hindsight.survey if hindsight else first())
-        self._search = search = job.request.search(form)
-        wanted = [s for s in job.request.inputs if s.name not in {*search.found, *search.ambiguous}]
-        # Scores that an earlier grading looked up serve again if their index is not at hand.
-        kept = {
-            s.name: Found.of(s, self.added(s).score, form)
-            for s in wanted
-            if self.added(s).score in self.earlier(s)
-        }
-        has_scores = any(scale.name in {*search.found, *kept} for scale in job.request.inputs)
+        self._search = job.request.search(form)
         self._placer = self._placer_on_the_files_assembly()
-        self.lookup = self._open_lookup(wanted, has_scores=has_scores, kept=kept)
-        self.looked_up = dict(self.lookup.labels if self.lookup else {})
-        self._stored = kept.keys() - self.looked_up.keys()
-        self.found = search.found | {name: kept[name] for name in sorted(self._stored)}
-        at_hand = [one.name for one in job.request.inputs if one.name in {*self.found, *self.looked_up}]
-        self.scales = [s for s in job.request.scales if all(one.name in at_hand for one in s.inputs)]
+        self._find_scores()
         self._inputs = inputs_of(self.scales)
-        for scale in (scale for scale in self.scales if scale.joint):
-            members = " and ".join(one.name for one in scale.inputs)
-            self.looked_up[scale.name] = f"the release's joint scale for {members}"
-        advice = _HOW_TO_LOOK_UP if form.has_alleles else _NEEDS_A_REFERENCE
-        advice = advice if form.assembly and not self.lookup else ""
-        job.request.require(form.table, at_hand, search.doubts, advice)
         self._own_scores = [scale.name for scale in self._inputs if scale.name in self.found]
         self._scores = FileScores(form, self.found, self._own_scores, hindsight.scores if hindsight else None)
         self._refuse_clashes()
         self._introduce()
+
+    def _find_scores(self) -> None:
+        """Each predictor's scores are the file's own, else looked up, else those of an earlier lookup."""
+        request, search, form = self.job.request, self._search, self.form
+        lacking = [s for s in request.inputs if s.name not in {*search.found, *search.ambiguous}]
+        kept = {s.name: s for s in lacking if self.added(s).score in self.earlier(s)}
+        has_scores = any(scale.name in {*search.found, *kept} for scale in request.inputs)
+        self.lookup = self._open_lookup(lacking, has_scores=has_scores, kept=kept)
+        self.looked_up = dict(self.lookup.labels if self.lookup else {})
+        self._stored = kept.keys() - self.looked_up.keys()
+        stored = {
+            name: Found.of(kept[name], self.added(kept[name]).score, form) for name in sorted(self._stored)
+        }
+        self.found = search.found | stored
+
+        at_hand = [one.name for one in request.inputs if one.name in {*self.found, *self.looked_up}]
+        advice = _HOW_TO_LOOK_UP if form.has_alleles else _NEEDS_A_REFERENCE
+        request.require(
+            form.table, at_hand, search.doubts, advice if form.assembly and not self.lookup else ""
+        )
+        self.scales = [s for s in request.scales if all(one.name in at_hand for one in s.inputs)]
+        for scale in (scale for scale in self.scales if scale.joint):
+            members = " and ".join(one.name for one in scale.inputs)
+            self.looked_up[scale.name] = f"the release's joint scale for {members}"
 
     @property
     def headers(self) -> list[str]:
@@ -120,13 +125,8 @@ class Grader:
         scores = {one.name: self._case_scores(one, decision) for one in self._inputs}
         awarding, grades = Awarding(decision, scores, has_model=self._placer is not None), []
         for scale in self.scales:
-            own, names = reasons.copy(), [one.name for one in scale.inputs]
-            # A score shows a variant to be missense if its predictor scores nothing else, or we stored it.
-            if not any(one.substitutions_only or one.name in self._stored for one in scale.inputs):
-                own[presumed & (own == Reason.NONE)] = Reason.UNKNOWN_EFFECT
-            doubtful = np.concatenate([unassigned.get(name, np.zeros(0, np.int64)) for name in names])
-            own[doubtful[own[doubtful] == Reason.NONE]] = Reason.UNASSIGNED
-            looked_up = any(name in self.looked_up for name in names)
+            own = self._reasons_on(scale, reasons, presumed, unassigned)
+            looked_up = any(one.name in self.looked_up for one in scale.inputs)
             grades.append(awarding.grades(scale, own, looked_up=looked_up))
         self._count(block, reasons, grades)
         return grades
@@ -176,6 +176,16 @@ class Grader:
         if self.lookup and self.lookup.finder:
             entries = self.lookup.finder.reader.with_protein_scores(entries, placer)
         return entries, unassigned
+
+    def _reasons_on(self, scale: Scale, of_all: Ints, presumed: Bools, unassigned: dict[str, Ints]) -> Ints:
+        """The reasons that bar rows on every scale, and those that bar them on this one."""
+        reasons = of_all.copy()
+        # A score shows a variant to be missense if its predictor scores nothing else, or we stored it.
+        if not any(one.substitutions_only or one.name in self._stored for one in scale.inputs):
+            reasons[presumed & (reasons == Reason.NONE)] = Reason.UNKNOWN_EFFECT
+        for rows in (unassigned[one.name] for one in scale.inputs if one.name in unassigned):
+            reasons[rows[reasons[rows] == Reason.NONE]] = Reason.UNASSIGNED
+        return reasons
 
     def _case_scores(self, scale: Scale, decision: Decision) -> CaseScores:
         """Each case's score, allowing for what the whole file shows of its column."""

@@ -27,7 +27,7 @@ from vepcal_assets.files.table import SheetTable, Table, TextTable
 from vepcal_assets.grading.block import Form, Grades
 from vepcal_assets.grading.columns import earlier_gradings
 from vepcal_assets.grading.formats.table_alleles import AlleleColumns, Arrays
-from vepcal_assets.grading.formats.table_names import NameColumns, placed_by_names
+from vepcal_assets.grading.formats.table_names import NameColumns, with_named_exon_ends
 from vepcal_assets.grading.formats.table_rows import Rows, extra_keys, filled_rows
 from vepcal_assets.grading.formats.table_variants import Scattered, Unnamed
 from vepcal_assets.grading.grader import Grader
@@ -229,7 +229,7 @@ class TableGrader:
             self._job.summary.note(_HOW_TO_NAME_VARIANTS)
         located = self.grader.locate(block)
         if self._job.placer and self._second_names:
-            located = placed_by_names(
+            located = with_named_exon_ends(
                 located, block.variants, self._second_names.written(columns), self._job.placer
             )
         pairs = zip(self.grader.scales, self.grader.grade(block, located), strict=True)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.entries import Entries
-from vepcal_assets.annotation.lists import as_cells
+from vepcal_assets.annotation.lists import as_cells, filled
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.files.coded import Coded
@@ -60,16 +60,17 @@ class NameColumns:
         return pc.coalesce(pc.binary_join_element_wise(*with_change, " "), name) if self.change else name
 
 
-def placed_by_names(located: Located, variants: Ints, names: pa.Array, placer: Placer) -> Located:
-    """Adds the model's entries for the rows that it has not placed by their alleles, but can by their names.
+def with_named_exon_ends(located: Located, variants: Ints, names: pa.Array, placer: Placer) -> Located:
+    """Adds the splice regions of the rows that the model has not placed by their alleles, by their names.
 
-    A protein change is placed at its codon's base that is nearest to an exon's end.
+    A name may count its residues on another isoform, so it can only withhold points.
     """
     placed = located.placed or Entries.of(variants[:0])
-    rows = np.flatnonzero(~np.isin(variants, placed.variant))
+    rows = np.flatnonzero(filled(names) & ~np.isin(variants, placed.variant))
     found = [name for (name,) in alleles_of(read_names(names.take(rows), placer.model), placer.model, None)]
-    # A g. name may be on another assembly than the model, and was tried as an allele if it is not.
+    chroms = Coded.of(pa.array([name.chrom for name in found], pa.string()))
+    # A name without a transcript is a g. name, which may be on another assembly than the model.
     positions = np.array([name.pos if name.transcript and name.pos else 0 for name in found], np.int64)
-    entries = placer.entries((Coded.of(pa.array([name.chrom for name in found], pa.string())), positions))
-    entries = replace(entries, variant=variants[rows[entries.variant]])
-    return replace(located, placed=Entries.stacked([placed, entries]))
+    entries = placer.entries((chroms, positions))
+    at_exon_ends = variants[rows[entries.variant[entries.splice_region]]]
+    return replace(located, placed=Entries.stacked([placed, Entries.of(at_exon_ends, splice_region=True)]))
