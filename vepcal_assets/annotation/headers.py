@@ -222,12 +222,11 @@ def _is_free_text(header: str) -> bool:
 
 
 def _holds_marks(header: str, survey: Survey) -> bool:
-    names_a_mark = re.search(r"(?i)(?<![a-z])(is)?(mane|canonical)", header) and not re.search(
-        "(?i)splic|non", header
-    )
-    return bool(
-        _MARK_HEADER.fullmatch(field_name(header)) or (names_a_mark and survey.mostly(header, "yes or no"))
-    )
+    if _MARK_HEADER.fullmatch(field_name(header)):
+        return True
+    names_a_mark = re.search(r"(?i)(?<![a-z])(is)?(mane|canonical)", header)
+    means_another_thing = re.search(r"(?i)splic|(?<![a-z])non", header)
+    return bool(names_a_mark and not means_another_thing and survey.mostly(header, "yes or no"))
 
 
 def _has_consequences(header: str, survey: Survey) -> bool:

@@ -234,6 +234,8 @@ def test_a_position_is_the_same_in_any_spelling(graded, position):
         ("RefSeq Select", "yes", ""),
         ("Isoform", "NM_1.1 (MANE Select)", ""),
         ("Isoform", "NM_1.1 (MANE)", ""),
+        ("Canonical for this gene", "yes", ""),
+        ("Non-canonical", "yes", "4"),
         ("Permanent", "yes", "4"),
         ("Canonical splice site", "yes", "4"),
     ],
