@@ -62,15 +62,13 @@ def explained(path: Path) -> Iterator[None]:
         raise VepcalError(f"{path} is cut off or corrupt ({error}). Copy or download it again.") from None
 
 
-def in_threads[Item, Result](
-    work: Callable[[Item], Result], blocks: Iterable[Item], ahead: int = _THREADS
-) -> Iterator[Result]:
+def in_threads[Item, Result](work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterator[Result]:
     """Works on some blocks while the next is read, in order. Unlike `Executor.map`, holds only a few."""
-    with ThreadPoolExecutor(ahead) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         pending: deque[Future[Result]] = deque()
         for block in blocks:
             pending.append(pool.submit(work, block))
-            if len(pending) > ahead:
+            if len(pending) > _THREADS:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

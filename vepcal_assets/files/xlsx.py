@@ -174,12 +174,9 @@ def read_sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
                 for row in rows:
                     row += [""] * (width - len(row))
                 for formula in layout.formulas if uncalculated else ():
-                    if formula.number <= len(rows) and rows[formula.number - 1][formula.column] in (
-                        0,
-                        "0",
-                        "",
-                    ):
-                        rows[formula.number - 1][formula.column] = Uncalculated()
+                    number, column = formula.number, formula.column
+                    if number <= len(rows) and rows[number - 1][column] in (0, "0", ""):
+                        rows[number - 1][column] = Uncalculated()
                 for table in excel_tables(archive, part).values():
                     _empty_totals(rows, table)
                 yield name, rows

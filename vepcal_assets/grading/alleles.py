@@ -29,9 +29,8 @@ def barred_alleles(places: pa.Array, ref: pa.Array, alt: pa.Array) -> Ints:
     codes, pairs = combinations([Coded.of(pc.ascii_upper(cells)) for cells in (ref, alt)])
     refs, alts = (cells.cells() for cells in pairs)
     reasons = np.fromiter(map(_reason, refs.to_pylist(), alts.to_pylist(), strict=True), np.int64)
-    is_ambiguous = (matching(refs, _AMBIGUOUS_BASE) | matching(alts, _AMBIGUOUS_BASE)) & (
-        reasons == Reason.NONE
-    )
+    is_ambiguous = matching(refs, _AMBIGUOUS_BASE) | matching(alts, _AMBIGUOUS_BASE)
+    is_ambiguous &= reasons == Reason.NONE
     reasons, coded = reasons.take(codes), Coded.of(places)
     reasons[is_ambiguous.take(codes) & coded.is_valid()] = Reason.AMBIGUOUS_BASE
     reasons[coded.spread(matching(coded.values, _MITOCHONDRION))] = Reason.MITOCHONDRIAL
@@ -40,11 +39,10 @@ def barred_alleles(places: pa.Array, ref: pa.Array, alt: pa.Array) -> Ints:
 
 def _reason(ref: str | None, alt: str | None) -> Reason:
     if alt and _SEVERAL.fullmatch(alt):
-        alt, *others = sorted(set(re.split(" ?[,;/|] ?", alt)) - {ref}) or [
-            ref
-        ]  # a genotype such as C/T has one
-        if others:
+        changed = set(re.split(" ?[,;/|] ?", alt)) - {ref}  # a genotype such as C/T has one
+        if len(changed) > 1:
             return Reason.UNASSIGNED
+        alt = changed.pop() if changed else ref
     return Reason.NOT_SUBSTITUTION if _is_other_kind(ref, alt) else Reason.NONE
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
 from vepcal_assets.annotation.entries import Entries, Flaw
-from vepcal_assets.annotation.lists import codes, holds_any, least
+from vepcal_assets.annotation.lists import codes, filled, holds_any, least
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.scores import ScoreColumn, Scores
@@ -157,7 +157,7 @@ class FileScores:
     ) -> None:
         """One odd cell from an annotator is no reason to stop. In a table that a person made, it is."""
         unreadable = is_missense & (scores.flaws == Flaw.UNREADABLE)
-        self._filled[name] += int((is_missense & np.asarray(scores.cells.is_valid())).sum())
+        self._filled[name] += int((is_missense & filled(scores.cells)).sum())
         self._unreadable[name] += int(unreadable.sum())
         if unreadable.any() and name not in self._first_faults:
             try:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import MISSENSE, consequence_effect
 from vepcal_assets.annotation.headers import all_columns, chosen_headers, named
+from vepcal_assets.annotation.lists import filled
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.splicing import describes_prediction
 from vepcal_assets.annotation.survey import Survey
@@ -236,7 +237,7 @@ class VcfGrader:
 
         def field(key: str, values: pa.Array) -> pa.Array:
             lists = pa.ListArray.from_arrays(offsets, values.cast(pa.string()).fill_null("."))
-            has_any = np.diff(np.append(0, np.asarray(values.is_valid()).cumsum())[offsets]) > 0
+            has_any = np.diff(np.append(0, filled(values).cumsum())[offsets]) > 0
             return pc.if_else(
                 has_any, pc.binary_join_element_wise(f";{key}=", pc.binary_join(lists, ","), ""), ""
             )

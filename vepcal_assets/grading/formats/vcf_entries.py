@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import matching
+from vepcal_assets.annotation.lists import filled
 from vepcal_assets.grading.alleles import allele_named
 from vepcal_assets.grading.formats.vcf_header import Layout
 from vepcal_assets.stats.inputs import Bools, Ints
@@ -71,7 +72,7 @@ class Annotation:
             names = pc.ascii_upper(self.field("Allele"))
         # After a split, a record of one allele still holds the entries of the others.
         is_other = np.asarray(pc.not_equal(names, pc.list_element(alts, 0).take(records)).fill_null(False))
-        unsure = np.flatnonzero((several | is_other & wanted[records]) & np.asarray(names.is_valid()))
+        unsure = np.flatnonzero((several | is_other & wanted[records]) & filled(names))
         given = (names.take(unsure), refs.take(records[unsure]), alts.take(records[unsure]))
         places[unsure] = [
             allele_named(name, ref, own, vep=layout.from_vep and not layout.from_bcftools)

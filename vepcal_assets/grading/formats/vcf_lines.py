@@ -16,7 +16,7 @@ from vepcal_assets.stats.inputs import Bools, Ints
 
 Text = NDArray[np.uint8]
 CHROM, POS, ID, REF, ALT, INFO = 0, 1, 2, 3, 4, 7
-_CACHED_BYTES = 1_000_000  # searched at a time
+_SEARCHED_AT_ONCE = 1_000_000  # bytes
 _TAB, _RETURN = ord("\t"), ord("\r")
 
 
@@ -25,9 +25,9 @@ class Lines:
 
     def __init__(self, data: Text, ending: str) -> None:
         self.size, self._buffer = len(data), pa.py_buffer(data)
-        steps = range(0, len(data), _CACHED_BYTES)
+        steps = range(0, len(data), _SEARCHED_AT_ONCE)
         marks = np.concatenate(
-            [np.flatnonzero(data[at : at + _CACHED_BYTES] <= _RETURN) + at for at in steps]
+            [np.flatnonzero(data[at : at + _SEARCHED_AT_ONCE] <= _RETURN) + at for at in steps]
         )
         kinds = data[marks]
         wanted = (kinds == _TAB) | (kinds == ord(ending[-1]))
