@@ -1,11 +1,13 @@
 """What a command costs."""
 
+import compileall
 import os
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -22,8 +24,15 @@ class Cost(NamedTuple):
         return f"{self.wall:.2f} s wall, {self.cpu:.2f} s CPU, {self.megabytes:,.0f} MB"
 
 
+@cache
+def compile_package() -> None:
+    """As an install does. Else, where Python may not write bytecode, each run would compile the source."""
+    compileall.compile_dir(Path(__file__).parents[1] / "vepcal_assets", quiet=1)
+
+
 def measure(*command: str | Path) -> Cost:
     """Call it from a small process: a child's peak memory is never reported below its parent's."""
+    compile_package()
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)

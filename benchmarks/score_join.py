@@ -5,12 +5,12 @@
 The files are simulated, and are reused if FOLDER has them. Needs Linux, bcftools, bgzip and tabix.
 """
 
-import compileall
+import shutil
 import tempfile
 from pathlib import Path
 
 from benchmarks.annotate import annotate, print_costs, values
-from benchmarks.measure import VEPCAL, Cost, measure
+from benchmarks.measure import VEPCAL, Cost, measure, typical
 from benchmarks.simulated_files import (
     ALPHAMISSENSE,
     CLINVAR_FOR_BCFTOOLS,
@@ -21,12 +21,20 @@ from benchmarks.simulated_files import (
     prepared_folder,
 )
 
+RUNS = 3  # of bcftools and of a later month, by turns
+
 
 def run(scratch: Path, selection: str, release: Path, predictors: str) -> Cost:
     config = scratch / "vepcal.toml"
     model = f"[transcripts]\nfile = '{release.with_name(GTF)}'\n"
     config.write_text(f"[source]\nkind = 'clinvar'\npath = '{release}'\n{model}{predictors}")
     return measure(VEPCAL, "run", "--select", selection, "--config", config)
+
+
+def forget_clinvar(data: Path) -> None:
+    """Leaves only the score index and the transcript model, which a month does not change."""
+    for made in ("cache/clinvar", "cache/checksums", "staging/clinvar_raw", "staging/missense_variants"):
+        shutil.rmtree(data / made)
 
 
 def compare(variants: Path, annotated: Path) -> None:
@@ -42,7 +50,6 @@ def compare(variants: Path, annotated: Path) -> None:
 
 def main() -> None:
     folder = prepared_folder(__doc__)
-    compileall.compile_dir(Path(__file__).parents[1] / "vepcal_assets", quiet=1)  # as an install does
     first, later = (folder / name for name in RELEASES.values())
     alphamissense = f"[predictors.alphamissense]\nfile = '{folder / ALPHAMISSENSE}'\n"
     revel = f"[predictors.revel]\nfile = '{folder / REVEL}'\n"
@@ -50,11 +57,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=folder) as name:
         scratch = Path(name)
         annotated, cohort = scratch / "annotated.vcf.gz", "*missense_variants"
-        yardstick = annotate(folder / CLINVAR_FOR_BCFTOOLS, "alphamissense", folder, annotated)
+        imported = run(scratch, cohort, first, alphamissense)
+        theirs, ours = [], []
+        for _ in range(RUNS):
+            theirs.append(annotate(folder / CLINVAR_FOR_BCFTOOLS, "alphamissense", folder, annotated))
+            forget_clinvar(scratch / "data")
+            ours.append(run(scratch, cohort, later, alphamissense))
+            print(f"bcftools {theirs[-1]}; a later month {ours[-1]}", flush=True)
+        yardstick = typical(theirs)
         costs = {
             "bcftools annotate, AlphaMissense": yardstick,
-            "first import, with ClinVar read and joined": run(scratch, cohort, first, alphamissense),
-            "a later month's ClinVar, read and joined": run(scratch, cohort, later, alphamissense),
+            "first import, with ClinVar read and joined": imported,
+            "a later month's ClinVar, read and joined": typical(ours),
             "a folder of per-protein files added": run(scratch, cohort, later, alphamissense + own),
         }
         print_costs(costs, yardstick)

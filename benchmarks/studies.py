@@ -1,7 +1,6 @@
 """The three studies from a cached snapshot of simulated documents: Node scripts against vepcal."""
 
 import argparse
-import compileall
 import json
 import multiprocessing
 import subprocess
@@ -72,7 +71,6 @@ def within_python(task: str, path: Path, figures: list) -> Cost:
 
 def main(folder: Path, repeats: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    compileall.compile_dir(Path(__file__).parents[1] / "vepcal_assets", quiet=1)  # as an install does
     cache, config, data = folder / "documents.json", folder / "vepcal.toml", folder / "data"
     ready = multiprocessing.Event()
     server = multiprocessing.Process(target=serve, args=(cache, config, ready), daemon=True)

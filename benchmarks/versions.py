@@ -1,7 +1,6 @@
 """A release of many predictors by this checkout and by another, side by side."""
 
 import argparse
-import compileall
 import os
 from pathlib import Path
 
@@ -30,7 +29,6 @@ def main(folder: Path, other: Path, clingen: Path | None, sizes: list[int], repe
     os.environ.pop("DAGSTER_HOME", None)
     folder.mkdir(parents=True, exist_ok=True)
     checkouts = {"this": Path(__file__).parents[1], "other": other.absolute()}
-    compileall.compile_dir(checkouts["this"] / "vepcal_assets", quiet=1)  # as an install does
     compare("Warming up, as a first run compiles", simulated_settings(folder, 1_000, 1), checkouts, folder, 1)
     if clingen:
         table = f'[source]\nkind = "table"\npath = "{clingen.absolute()}"\n'

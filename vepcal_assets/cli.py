@@ -33,8 +33,8 @@ class Commands(click.Group):
 @click.version_option(__version__, prog_name="vepcal")
 def main() -> None:
     """Measure how far missense predictors can be trusted against ClinVar."""
-    # The libraries are millions of objects that live to the end, so collecting them only costs time.
-    gc.set_threshold(100_000)
+    # The libraries are half a million objects that live to the end, so collecting them only costs time.
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     # Nothing here needs OpenBLAS's pool, which spins once started.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -92,7 +92,8 @@ def residue_pairs(changes: pa.Array) -> pa.Array:
 def matching(cells: pa.Array, pattern: str) -> Bools:
     """Which cells hold the pattern, in any letter case."""
     found = np.array(cells.is_valid())  # Arrow would try the pattern on the nulls too
-    found[found] = pc.match_substring_regex(cells.drop_null(), pattern, ignore_case=True)
+    if found.any():
+        found[found] = pc.match_substring_regex(cells.drop_null(), pattern, ignore_case=True)
     return found
 
 

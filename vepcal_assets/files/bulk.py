@@ -81,9 +81,9 @@ def _narrow(cells: pa.Array) -> pa.Array:
     return cells if pa.types.is_float64(cells.type) else cells.cast(pa.string())
 
 
-def _split(table: TextTable, headers: Sequence[str], text: bytes) -> dict[str, Coded] | None:
+def _split(table: TextTable, headers: Sequence[str], block: memoryview) -> dict[str, Coded] | None:
     """None for text with quotes, or with a fault for the table's own reader to explain."""
-    text += b"" if text.endswith(b"\n") else b"\n"
+    text = b"".join([block, b"" if block[-1:] == b"\n" else b"\n"])
     fields = None if b'"' in text else Fields.of(text, table.delimiter, len(table.columns))
     if fields is None:
         return None

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from vepcal_assets.files.stretches import content_of, cut
+
 Places = NDArray[np.integer[Any]]
 Words = NDArray[np.uint64]
 
@@ -15,13 +17,9 @@ Words = NDArray[np.uint64]
 class Pairs:
     """The key=value pairs in some stretches of a text. Keys match whole, so CLNSIGINCL is never CLNSIG."""
 
-    def __init__(
-        self, text: bytes | pa.Buffer, starts: Places, ends: Places, semicolons: Places | None = None
-    ) -> None:
-        """A caller that has a quicker way to find the text's semicolons can pass their places."""
-        self._text = text if text and len(text) >= 8 else bytes(text or b"").ljust(8)
-        if semicolons is None:
-            semicolons = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord(";"))
+    def __init__(self, text: pa.Buffer, starts: Places, ends: Places) -> None:
+        self._text = text if len(text) >= 8 else bytes(text).ljust(8)
+        semicolons = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord(";"))
         self._starts, self._ends = starts, ends
         self._semicolons = np.append(semicolons, len(self._text))
         self._first_heads, self._later_heads = self._heads(starts), self._heads(self._semicolons + 1)
@@ -65,20 +63,14 @@ def key_values(cells: pa.Array) -> Callable[[str], pa.Array]:
     >>> key_values(pa.array(["A=1;AB=2", "B;A=;", None, "A=3;A=4"]))("A").to_pylist()
     ['1', '', '', '3,4']
     """
-    cells = cells.cast(pa.string()).fill_null("")
-    _, offsets, text = cells.buffers()
-    bounds = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
+    text, bounds = content_of(cells.cast(pa.string()).fill_null(""))
     pairs = Pairs(text, bounds[:-1], bounds[1:])
 
     def values(key: str) -> pa.Array:
         owners, starts, ends = pairs.values(key)
         order = np.argsort(starts)
-        # The values and the text between them, by turns.
-        edges = np.append(np.stack([starts[order], ends[order]], axis=1), bounds[-1]).astype(np.int32)
-        by_turns = pa.StringArray.from_buffers(len(edges) - 1, pa.py_buffer(edges), text or pa.py_buffer(b""))
-        lists = pa.ListArray.from_arrays(
-            np.searchsorted(owners[order], np.arange(len(cells) + 1)), by_turns[::2]
-        )
+        firsts = np.searchsorted(owners[order], np.arange(len(cells) + 1))
+        lists = pa.ListArray.from_arrays(firsts, cut(text, starts[order], ends[order]))
         return pc.binary_join(lists, ",")
 
     return values

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import struct
 import threading
 import zipfile
@@ -9,9 +10,10 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar, copy_context
-from itertools import filterfalse, islice
+from functools import partial
+from itertools import chain, filterfalse, islice, repeat
 from pathlib import Path
 from typing import IO, Any, cast
 from zipfile import BadZipFile
@@ -28,11 +30,14 @@ GZIP, ZIP, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
 UTF8 = "utf_8"
 _THREADS = 2  # one reader keeps no more than these busy
 _FIRST_CHUNK_BYTES = 60_000  # small, as many readers want only a header
-_CHUNK_BYTES = 2_000_000  # under the limit of a row
+_CHUNK_BYTES = 2_000_000
+_LINE_ENDING = re.compile(rb"\r\n?|\n")
 _SAMPLES_FOR_ENCODING = 1000  # of the first chunk's size
 _FAULTS: Any = (OSError, EOFError, UnicodeError, zlib.error, isal_zlib.error, BadZipFile, pa.ArrowInvalid)
 
 Chunks = Generator[bytes]
+Views = Generator[memoryview]
+Reader = io.BufferedReader
 Watcher = Callable[[Path, int, int], None]  # told how many of a file's bytes are read, and of how many
 
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -86,43 +91,78 @@ def made_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
         while (item := following.result()) is not None:
             following = pool.submit(make)
             yield item
+            del item  # or it would stay in memory while the next is awaited
 
 
-def _chunks(path: Path, encoding: str, watch: Watcher | None) -> Chunks:
-    size = file_signature(path)[0]
-    unended = 0  # bytes since the last line ending
-    with path.open("rb", buffering=2**18) as file, closing(_unpacked(path, file)) as content:
-        as_utf8 = content if encoding == UTF8 else map(str.encode, codecs.iterdecode(content, encoding))
-        for count, chunk in enumerate(filter(None, as_utf8)):
-            ending = b"\n" if b"\n" in chunk else b"\r"
-            first, last = chunk.find(ending), chunk.rfind(ending)
-            if unended + (len(chunk) if first < 0 else first) > MAX_ROW_BYTES:
-                row = 1 + sum(
-                    earlier.count(b"\n") for earlier in islice(_chunks(path, encoding, None), count)
-                )
+def _whole_lines(path: Path, encoding: str, sizes: Iterable[int], watch: Watcher | None) -> Views:
+    """For each size, the whole lines that about so many more bytes make. The last may lack its ending."""
+    file_size = file_signature(path)[0]
+    rest, done = memoryview(b""), 0
+    with path.open("rb", buffering=2**18) as file, _unpacked(path, file, encoding) as content:
+        for size in sizes:
+            # Arrow's pool uses its memory again. Fresh memory would cost as much time as the unpacking.
+            text = memoryview(pa.allocate_buffer(len(rest) + size)).cast("B")
+            text[: len(rest)] = rest
+            count = content.readinto(text[len(rest) :])
+            text = text[: len(rest) + count]
+            if (start := _start_of_a_long_line(text)) is not None:
+                row = _row_at(path, encoding, done + start)
                 raise VepcalError(f"{path}, row {row} is over the limit of {MAX_ROW_BYTES:,} bytes.")
-            unended = unended + len(chunk) if last < 0 else len(chunk) - last - 1
             if watch:
-                watch(path, file.tell(), size)
-            yield chunk
+                watch(path, file.tell(), file_size)
+            # A return at the very end may be the first half of a Windows line ending.
+            end = _after_last(b"\n", text) or _after_last(b"\r", text[:-1]) if count else len(text)
+            if end:
+                yield text[:end]
+            if not count:
+                return
+            rest, done = text[end:], done + end
 
 
-def _unpacked(path: Path, file: IO[bytes]) -> Chunks:
-    start = magic(path)
-    if start.startswith(ZIP):
-        with zipfile.ZipFile(file) as archive:
+def _after_last(ending: bytes, text: memoryview) -> int:
+    """The place after the last such line ending, or 0. Searching needs a copy, so the end is tried first."""
+    for start in (max(0, len(text) - _FIRST_CHUNK_BYTES), 0):
+        if (place := bytes(text[start:]).rfind(ending)) >= 0:
+            return start + place + 1
+    return 0
+
+
+def _start_of_a_long_line(text: memoryview) -> int | None:
+    start = 0
+    while len(text) - start > MAX_ROW_BYTES:
+        stretch = text[start : start + MAX_ROW_BYTES + 1]
+        if not (step := _after_last(b"\n", stretch) or _after_last(b"\r", stretch)):
+            return start
+        start += step
+    return None
+
+
+def _row_at(path: Path, encoding: str, place: int) -> int:
+    """Counting rows would slow every reading down, so a file is read again to name one."""
+    with path.open("rb") as file, _unpacked(path, file, encoding) as content:
+        pieces = (content.read(min(_CHUNK_BYTES, place - at)) for at in range(0, place, _CHUNK_BYTES))
+        return 1 + sum(piece.count(b"\n") for piece in pieces)
+
+
+@contextmanager
+def _unpacked(path: Path, file: Reader, encoding: str) -> Iterator[Reader]:
+    """The file's content, as UTF-8."""
+    start, content = magic(path), file
+    with ExitStack() as stack:
+        if start.startswith(ZIP):
+            archive = stack.enter_context(zipfile.ZipFile(file))
             members = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
             if len(members) != 1:
                 raise VepcalError(f"{path} holds {len(members)} files. Unpack it, and name the one to read.")
-            with _open_member(archive, members[0], file) as member:
-                yield from _pieces(member.read)
-    elif start.startswith(GZIP):
-        if bgzip.starts_member(start):
-            bgzip.require_end(file)
-        with igzip.open(file) as content:
-            yield from _pieces(content.read)
-    else:
-        yield from _pieces(file.read)
+            content = stack.enter_context(cast(Reader, _open_member(archive, members[0], file)))
+        elif start.startswith(GZIP):
+            if bgzip.starts_member(start):
+                bgzip.require_end(file)
+            content = stack.enter_context(cast(Reader, igzip.open(file)))
+        if encoding != UTF8:
+            texts = codecs.iterdecode(iter(partial(content.read, _FIRST_CHUNK_BYTES), b""), encoding)
+            content = io.BufferedReader(_ChunkStream(text.encode() for text in texts))
+        yield content
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: IO[bytes]) -> IO[bytes]:
@@ -148,15 +188,8 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: IO[byt
     return cast(IO[bytes], igzip.open(io.BufferedReader(_ChunkStream(as_gzip()))))
 
 
-def _pieces(read: Callable[[int], bytes]) -> Iterator[bytes]:
-    size = _FIRST_CHUNK_BYTES
-    while piece := read(size):
-        yield piece
-        size = _CHUNK_BYTES
-
-
 class _ChunkStream(io.RawIOBase):
-    def __init__(self, content: Chunks) -> None:
+    def __init__(self, content: Chunks | Views) -> None:
         self._content, self._rest = content, memoryview(b"")
         self._lock = threading.Lock()  # Arrow reads ahead on its own thread, even while this one closes
 
@@ -181,7 +214,9 @@ def open_bytes(path: Path, encoding: str = UTF8) -> IO[bytes]:
 
     Text in another encoding comes as UTF-8. A line over the limit is an error.
     """
-    return io.BufferedReader(_ChunkStream(_chunks(path, encoding, watcher.get())), _FIRST_CHUNK_BYTES)
+    sizes = chain([_FIRST_CHUNK_BYTES], repeat(_CHUNK_BYTES))
+    chunks = _whole_lines(path, encoding, sizes, watcher.get())
+    return io.BufferedReader(_ChunkStream(chunks), _FIRST_CHUNK_BYTES)
 
 
 def open_text(path: Path, encoding: str = UTF8) -> IO[str]:
@@ -189,34 +224,17 @@ def open_text(path: Path, encoding: str = UTF8) -> IO[str]:
     return io.TextIOWrapper(open_bytes(path, encoding), UTF8, newline="")
 
 
-def line_blocks(path: Path, *, skip_lines: int = 0, size: int = _CHUNK_BYTES) -> Chunks:
-    """The fastest way through a file: whole lines, `size` bytes or a little more at a time.
+def line_blocks(path: Path, *, skip_lines: int = 0, size: int = _CHUNK_BYTES) -> Views:
+    """The fastest way through a file: whole lines, about `size` bytes at a time.
 
     Only the last block may lack a line ending. Faults are explained.
     """
-    with closing(line_pieces(path, skip_lines=skip_lines, size=size)) as blocks:
-        for pieces in blocks:
-            yield b"".join(map(bytes, pieces))  # other threads run meanwhile, if all are bytes
-
-
-def line_pieces(path: Path, *, skip_lines: int = 0, size: int) -> Generator[list[bytes | memoryview]]:
-    """The pieces of each of `line_blocks`, for a caller that joins them in its own way."""
-    held: list[bytes | memoryview] = []
-    with explained(path), closing(_chunks(path, UTF8, watcher.get())) as content:
-        for chunk in content:
-            start = 0
-            while skip_lines and (after := chunk.find(b"\n", start) + 1):
-                start, skip_lines = after, skip_lines - 1
-            if skip_lines:
-                continue
-            # A return at the very end may be the first half of a Windows line ending.
-            end = chunk.rfind(b"\n", start) + 1 or chunk.rfind(b"\r", start, -1) + 1
-            if end and sum(map(len, held)) + len(chunk) - start >= size:
-                yield [*held, memoryview(chunk)[start:end]]
-                held, start = [], end
-            held.append(memoryview(chunk)[start:] if start else chunk)
-    if any(held):
-        yield held
+    with explained(path), closing(_whole_lines(path, UTF8, repeat(size), watcher.get())) as blocks:
+        for block in blocks:
+            while skip_lines and (ending := _LINE_ENDING.search(block)):
+                block, skip_lines = block[ending.end() :], skip_lines - 1
+            if block and not skip_lines:
+                yield block
 
 
 def first_lines(path: Path, count: int, encoding: str = UTF8) -> list[str]:

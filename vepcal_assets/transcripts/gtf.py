@@ -96,7 +96,7 @@ def read_gtf(path: Path) -> Gtf:
 def _blocks(path: Path, comments: list[str]) -> Iterator[pa.Table]:
     """The file's lines as columns. Its comments are added to the list."""
     lines_before = 0
-    for block in line_blocks(path):
+    for block in map(bytes, line_blocks(path)):
         lines = pa.array(block.decode("utf-8-sig", "replace").removesuffix("\n").split("\n"))
         is_comment = pc.match_substring_regex(lines, r"^(#|\s*$)")
         comments += lines.filter(is_comment).to_pylist()

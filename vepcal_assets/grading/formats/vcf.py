@@ -1,7 +1,7 @@
 """Grades a VCF by adding INFO fields with a value for each allele."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -78,7 +78,8 @@ class VcfGrader:
             # One block is read and looked up, and one is graded, while a third is written.
             located = streams.made_ahead(map(self._located, self._blocks()))
             for parts, additions in streams.made_ahead(map(self._graded, located)):
-                for part in parts:
+                while parts:
+                    part = parts.pop(0)  # so that its memory serves the block that is being read
                     irregular += part.lines.irregular
                     own, additions = additions[: len(part.parsed)], additions[len(part.parsed) :]
                     yield part.lines.with_info(own, self._replaced)
@@ -182,7 +183,7 @@ class VcfGrader:
             for found in self.grader.found.values()
             if found.entry.substitutions_only
         ]
-        signs += [rf"[\t;]{re.escape(key)}=0(\.0*)?(;|$)" for key in keys if key in form.survey.packed]
+        signs += [rf"[\t;]{re.escape(key)}=0(\.0*)?([;\s]|$)" for key in keys if key in form.survey.packed]
         return "|".join(signs)
 
     def _blocks(self) -> Iterator[list[Part]]:
@@ -213,7 +214,7 @@ class VcfGrader:
         )
         return records, self.grader.locate(records)
 
-    def _graded(self, block: tuple[Records, Located]) -> tuple[Sequence[Part], pa.Array]:
+    def _graded(self, block: tuple[Records, Located]) -> tuple[list[Part], pa.Array]:
         """A block's lines, and what each record's INFO gains."""
         records, located = block
         self._codons.bar(records, located)

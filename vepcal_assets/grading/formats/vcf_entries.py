@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import matching
 from vepcal_assets.annotation.lists import filled
+from vepcal_assets.files.stretches import content_of, cut
 from vepcal_assets.grading.alleles import allele_named
 from vepcal_assets.grading.formats.vcf_header import Layout
 from vepcal_assets.stats.inputs import Bools, Ints
@@ -22,24 +23,25 @@ class Annotation:
         self._texts = pc.list_flatten(entries)
         is_given = np.asarray(pc.binary_length(values).fill_null(0))[self.records] > len(".")
         self.records, self._texts = self.records[is_given], self._texts.filter(is_given)
-        self._pieces = pc.split_pattern(self._texts, "|")
-        self._lengths = np.asarray(pc.list_value_length(self._pieces))
-        # gnomAD 4.0 ends every entry with undeclared, empty fields. In only some, they may be a stray bar's.
-        declared = max(layout.places)
-        self.is_padded = (
-            bool(len(self._lengths))
-            and (self._lengths == self._lengths[0]).all()
-            and self._lengths[0] > declared
-        )
-        self.is_padded = (
-            self.is_padded and pc.all(pc.ends_with(self._texts, "|" * (self._lengths[0] - declared))).as_py()
-        )
+        # Few of an entry's hundreds of fields are read, so the bars are found and the text is left whole.
+        self._text, self._bounds = content_of(self._texts)
+        bars = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord("|"))
+        self._bars, self._first_bars = np.append(bars, len(self._text)), np.searchsorted(bars, self._bounds)
+        self._lengths = np.diff(self._first_bars) + 1
+        self.is_padded = self._all_end_in_surplus_bars()
         if self.is_padded and may_be_padded:
-            self._lengths = np.full(len(self._lengths), declared)
+            self._lengths[:] = max(layout.places)
+
+    def _all_end_in_surplus_bars(self) -> bool:
+        """gnomAD 4.0 ends every entry with undeclared, empty fields. In only some, a bar may be a stray."""
+        surplus = np.unique(self._lengths) - max(self.layout.places)
+        if len(surplus) != 1 or surplus[0] < 1:
+            return False
+        return bool(pc.all(pc.ends_with(self._texts, "|" * surplus[0])).as_py())
 
     def fields_holding(self, pattern: str) -> list[str]:
         """The fields that have the pattern in some entry."""
-        pieces = self._pieces.filter(matching(self._texts, pattern))
+        pieces = pc.split_pattern(self._texts.filter(matching(self._texts, pattern)), "|")
         starts = np.asarray(pieces.offsets)[np.asarray(pc.list_parent_indices(pieces))]
         places = set((np.arange(len(starts)) - starts)[matching(pieces.flatten(), pattern)].tolist())
         return [name for own in self.layout.places.values() for name, place in own.items() if place in places]
@@ -55,8 +57,11 @@ class Annotation:
         places = np.full(len(self._lengths), -1)
         for length, own in self.layout.places.items():
             places[(self._lengths == length) | self.layout.from_bcftools] = own.get(name, -1)
-        absent = (places < 0) | (places >= self._lengths)
-        return self._pieces.values.take(pa.array(np.asarray(self._pieces.offsets)[:-1] + places, mask=absent))
+        is_there = (places >= 0) & (places < self._lengths)
+        closing_bar = self._first_bars[:-1] + np.where(is_there, places, 0)
+        starts = np.where(is_there & (places > 0), self._bars[closing_bar - 1] + 1, self._bounds[:-1])
+        ends = np.minimum(self._bars[closing_bar], self._bounds[1:])
+        return pc.if_else(is_there, cut(self._text, starts, ends), None)
 
     def places(self, refs: pa.Array, alts: pa.Array, wanted: Bools) -> Ints:
         """The position in ALT of the allele that each entry is about, or -1.

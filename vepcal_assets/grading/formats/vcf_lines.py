@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Generator, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
+from vepcal_assets.files.stretches import between, cut
 from vepcal_assets.grading.block import concatenated
-from vepcal_assets.grading.formats.vcf_header import Header, encoded
+from vepcal_assets.grading.formats.vcf_header import Header
 from vepcal_assets.stats.inputs import Bools, Ints
 
 Text = NDArray[np.uint8]
@@ -55,7 +57,7 @@ class Lines:
         self._data, self._ends = data, marks[last_marks[is_record]]
 
     def column(self, position: int, records: Ints | slice = slice(None)) -> pa.Array:
-        return self._cut(*self._bounds(position, records))
+        return cut(self._buffer, *self._bounds(position, records))
 
     def samples(self, rows: Ints) -> Iterator[tuple[int, str]]:
         """Those of these rows that are here, each with its FORMAT and samples."""
@@ -64,8 +66,8 @@ class Lines:
             yield int(self.rows[at]), text.decode(errors="replace").rstrip("\r")
 
     def info_holds(self, pattern: str) -> Bools:
-        """The pattern may start at the tab before INFO."""
-        return np.asarray(pc.match_substring_regex(self._infos_and_gaps(), pattern))[::2]
+        """The pattern may start at the tab before INFO, and is also found in the columns that follow."""
+        return np.asarray(pc.match_substring_regex(self._from_each_info, pattern))
 
     def with_info(self, additions: pa.Array, replaced: Collection[str]) -> bytes:
         """The lines with text added to each record's INFO, and without the keys that it replaces.
@@ -77,9 +79,9 @@ class Lines:
         if replaced:
             # Earlier grades are at the end of INFO, and mostly alike, so only distinct endings are rewritten.
             keys = f"[\t;](?:{'|'.join(replaced)})="
-            first = np.asarray(pc.find_substring_regex(self._infos_and_gaps(), keys))[::2]
-            tail_starts = np.where(first < 0, cuts, starts - 1 + first)
-            tails = pc.dictionary_encode(self._cut(tail_starts, cuts))
+            first = np.asarray(pc.find_substring_regex(self._from_each_info, keys))
+            tail_starts = np.where(first < 0, cuts, np.minimum(starts - 1 + first, cuts))
+            tails = pc.dictionary_encode(cut(self._buffer, tail_starts, cuts))
             others = pc.replace_substring_regex(tails.dictionary, f"{keys}[^;]*", "").take(tails.indices)
             cuts, additions = (
                 np.maximum(starts, tail_starts),
@@ -91,32 +93,21 @@ class Lines:
             additions = pc.if_else(is_empty, pc.ascii_ltrim(additions, ";"), additions)
             additions = pc.if_else(pc.and_(is_empty, pc.equal(additions, "")), ".", additions)
         if (cuts == ends).all():
-            kept = self._stretches(np.concatenate([[0], ends, [self.size]]))
+            kept = between(self._buffer, np.concatenate([[0], ends, [self.size]]))
         else:
-            kept = self._cut(np.append(0, ends), np.append(cuts, self.size))
+            kept = cut(self._buffer, np.append(0, ends), np.append(cuts, self.size))
         return concatenated(kept, pa.concat_arrays([additions, pa.array([""])]))
 
-    def _infos_and_gaps(self) -> pa.Array:
-        """Searching the stretches between the INFO cells too is quicker than copying the cells out."""
-        starts, ends = self._bounds(INFO)
-        return self._stretches(np.stack([starts - 1, ends], axis=1).ravel()).view(pa.binary())
+    @cached_property
+    def _from_each_info(self) -> pa.Array:
+        """From the tab before each INFO to the next. Searching those is quicker than copying the cells."""
+        starts, _ = self._bounds(INFO)
+        return between(self._buffer, np.append(starts - 1, self.size)).view(pa.binary())
 
     def _bounds(self, position: int, records: Ints | slice = slice(None)) -> tuple[Ints, Ints]:
         following = self._first_marks[records] + position
         starts = self._marks[following - 1] + 1 if position else self._starts[records]
         return starts, self._info_ends[records] if position == INFO else self._marks[following]
-
-    def _stretches(self, bounds: Ints) -> pa.Array:
-        """The text from each bound to the next, without copying it."""
-        if not len(bounds):
-            return pa.array([], pa.string())
-        offsets = pa.py_buffer(bounds.astype(np.int32))
-        return pa.Array.from_buffers(pa.string(), len(bounds) - 1, [None, offsets, self._buffer])
-
-    def _cut(self, starts: Ints, ends: Ints) -> pa.Array:
-        return self._stretches(np.stack([starts, ends], axis=1).ravel()).take(
-            np.arange(0, 2 * len(starts), 2)
-        )
 
 
 @dataclass(frozen=True)
@@ -135,8 +126,8 @@ class Part:
 def read_parts(header: Header, sift: Callable[[Lines], Part], size: int) -> Generator[Part]:
     """All that follows the header, about `size` bytes at a time."""
     done = len(header.lines)
-    for body in _bodies(header, size):
-        lines = Lines(body, header.ending)
+    for block in streams.line_blocks(header.path, skip_lines=done, size=size):
+        lines = Lines(np.frombuffer(block, np.uint8), header.ending)
         ends_in_data = not lines.is_ended and lines.count in (*lines.rows[-1:], *lines.irregular[-1:])
         if ends_in_data and lines.last_tabs < header.lines[-1].rstrip().count("\t"):
             raise VepcalError(
@@ -146,13 +137,3 @@ def read_parts(header: Header, sift: Callable[[Lines], Part], size: int) -> Gene
         lines.rows, lines.irregular = lines.rows + done, [row + done for row in lines.irregular]
         done += lines.count
         yield sift(lines)
-
-
-def _bodies(header: Header, size: int) -> Iterator[Text]:
-    skip = sum(len(encoded(line)) for line in header.lines)
-    for pieces in streams.line_pieces(header.path, size=size):
-        # Unlike bytes.join, NumPy lets other threads run meanwhile, and asks for large pages of memory.
-        content = np.concatenate([np.frombuffer(piece, np.uint8) for piece in pieces])
-        if skip < len(content):
-            yield content[skip:]
-        skip = max(0, skip - len(content))

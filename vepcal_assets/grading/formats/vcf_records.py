@@ -34,7 +34,7 @@ class Records(Block):
         self,
         header: Header,
         layouts: Sequence[Layout],
-        parts: Sequence[Part],
+        parts: list[Part],
         columns: Columns,
         *,
         may_be_padded: bool,

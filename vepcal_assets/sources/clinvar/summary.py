@@ -32,8 +32,9 @@ def open_summary(path: Path, head: list[str], assembly: Assembly) -> ClinvarFile
     # VariationID was added at the end, and files spliced across that change have it without a header.
     surplus = re.compile(rb"(?m)^((?:[^\t\n]*\t){%d}[^\t\n]*)\t\d+\r?$" % (len(names) - 1))
 
-    def split(text: bytes) -> dict[str, Spans] | None:
-        fields = Fields.of(text if "VariationID" in names else surplus.sub(rb"\1", text), "\t", len(names))
+    def split(block: memoryview) -> dict[str, Spans] | None:
+        text = bytes(block) if "VariationID" in names else surplus.sub(rb"\1", block)
+        fields = Fields.of(text, "\t", len(names))
         return {name: fields.column(names.index(name)) for name in wanted} if fields else None
 
     as_records = partial(_as_records, assembly, allele)

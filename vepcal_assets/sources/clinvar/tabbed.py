@@ -33,7 +33,7 @@ Columns = Mapping[str, pa.Array | Coded]
 class ClinvarFile[Cells]:
     path: Path
     head: list[str]  # the lines down to and including the header
-    split: Callable[[bytes], Cells | None]  # gives None if a line is not of the header's width
+    split: Callable[[memoryview], Cells | None]  # None if a line lacks its ending or the header's width
     as_records: Callable[[Cells], Columns]  # gives columns of the raw schema
     label_field: str
     assembly: Assembly | None
@@ -53,12 +53,12 @@ def each_distinct(cells: Coded, change: Callable[[str], str | None]) -> Coded:
 def read_records[Cells](file: ClinvarFile[Cells]) -> Iterator[pa.Table]:
     """Tables of `CODED_SCHEMA`."""
 
-    def parse(text: bytes) -> pa.Table:
-        if not text.endswith(b"\n") and text.rpartition(b"\n")[2].strip():
-            raise EOFError("its last line has no line ending")
+    def parse(text: memoryview) -> pa.Table:
         cells = file.split(text)
         if cells is None:
-            if not (text := _BLANK_LINE.sub(b"", text)):
+            if bytes(text).rpartition(b"\n")[2].strip():
+                raise EOFError("its last line has no line ending")
+            if not (text := memoryview(_BLANK_LINE.sub(b"", text))):
                 return CODED_SCHEMA.empty_table()
             if (cells := file.split(text)) is None:
                 raise OSError(f"a line does not have the header's {len(headers(file.head))} cells")

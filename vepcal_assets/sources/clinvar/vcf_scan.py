@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.files.field_kernels import Places, Words
-from vepcal_assets.files.fields import Spans
+from vepcal_assets.files.fields import Spans, at_least, words_of
 from vepcal_assets.stats.compiling import compiled, inlined
 
 COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
@@ -31,20 +31,19 @@ class _Found(NamedTuple):
     slots: Places  # the code that last had each hash. After a clash, a value just gets a second code
 
 
-def scan(text: bytes, width: int, keys: Sequence[str]) -> dict[str, Coded] | None:
+def scan(text: bytes | memoryview, width: int, keys: Sequence[str]) -> dict[str, Coded] | None:
     """The columns from CHROM to ALT, and each key's value, which is empty in a record that lacks it.
 
     None unless every line has `width` cells, and its line ending. A key has at most 15 letters.
     """
-    if not text.endswith(b"\n"):
+    if text[-1:] != b"\n":
         return None
-    text = text.ljust(64)
+    text = at_least(64, text)
     content, names = np.frombuffer(text, np.uint8), [*COLUMNS[:_SITE], *keys]
-    words: Words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))  # the eight bytes from each byte on
     codes, starts, ends = np.zeros((3, len(names), _count_lines(content) + 1), np.int32)
     slots = np.zeros((len(names), 2**_SLOT_BITS), np.int32)
     found = _Found(codes, starts, ends, np.zeros(len(names), np.int32), slots)
-    if not _read_lines(content, words, width, tuple(map(_pattern, keys)), found):
+    if not _read_lines(content, words_of(text), width, tuple(map(_pattern, keys)), found):
         return None
     return {
         name: Coded(codes[row, :-1], Spans(text, starts[row, : last + 1], ends[row, : last + 1]).cells())

@@ -5,6 +5,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from vepcal_assets.annotation.effects import STANDARD_RESIDUES
+from vepcal_assets.files.stretches import content_of
 from vepcal_assets.stats.inputs import Bools, Ints
 
 _IS_RESIDUE = np.zeros(256, bool)
@@ -12,9 +13,8 @@ _IS_RESIDUE[list(STANDARD_RESIDUES.encode())] = True
 
 
 def _bytes_and_offsets(cells: pa.Array) -> tuple[NDArray[np.uint8], Ints]:
-    _, offsets, content = cells.cast(pa.string()).buffers()
-    ends = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
-    return np.frombuffer(content or b"", np.uint8)[ends[0] : ends[-1]], ends - ends[0]
+    text, bounds = content_of(cells.cast(pa.string()))
+    return np.frombuffer(text, np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
 
 
 def plain_residues(ref: pa.Array, alt: pa.Array) -> Bools:
