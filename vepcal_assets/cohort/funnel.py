@@ -78,7 +78,7 @@ class Selection:
 def by_value(cells: pd.Series[Any], meaning: Callable[[str | None], Any]) -> NDArray[Any]:
     """`meaning` of every cell, worked out once for each distinct one."""
     coded = cells.astype("category").cat
-    return np.array([*map(meaning, coded.categories), meaning(None)]).take(coded.codes.to_numpy())
+    return np.array([*map(meaning, coded.categories), meaning(None)])[coded.codes.to_numpy()]
 
 
 def star_counts(review_statuses: pd.Series[Any]) -> NDArray[np.float64]:
@@ -141,7 +141,7 @@ def _contradicted(raw: pd.DataFrame, classes: Outcomes, identity: str) -> Bools:
     """The records of each variant whose repeats are of different classes."""
     has_a_say = np.zeros(len(_CODES), bool)
     has_a_say[[_CODES[name] for name in _CLASSES_WITH_A_SAY]] = True
-    compared = has_a_say.take(classes)
+    compared = has_a_say[classes]
     if identity == "allele":
         compared &= _may_be_repeated(raw)
     rows = raw.take(places := np.flatnonzero(compared))
@@ -155,9 +155,10 @@ def _contradicted(raw: pd.DataFrame, classes: Outcomes, identity: str) -> Bools:
 
 def _may_be_repeated(raw: pd.DataFrame) -> Bools:
     """Whether a record shares a digest of its allele with another, as all repeats do."""
-    digests = raw["pos"].to_numpy(np.int64, na_value=0)
-    for part in ("chrom", "ref", "alt"):
-        digests = digests * 1_000_003 + _coded(raw[part]).codes
+    digests = np.array(raw["pos"].to_numpy(np.int64, na_value=0))
+    for part in ("chrom", "ref", "alt"):  # in place, as there are millions
+        digests *= 1_000_003
+        digests += raw[part].astype("category").cat.codes.to_numpy()
     ordered = np.sort(digests)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     return np.asarray(pc.is_in(digests, pa.array(repeated))) if len(repeated) else np.zeros(len(raw), bool)

@@ -83,7 +83,7 @@ def _narrow(cells: pa.Array) -> pa.Array:
 
 def _split(table: TextTable, headers: Sequence[str], block: memoryview) -> dict[str, Coded] | None:
     """None for text with quotes, or with a fault for the table's own reader to explain."""
-    text = b"".join([block, b"" if block[-1:] == b"\n" else b"\n"])
+    text = b"".join([block, b"" if block[-1] == ord("\n") else b"\n"])
     fields = None if b'"' in text else Fields.of(text, table.delimiter, len(table.columns))
     if fields is None:
         return None

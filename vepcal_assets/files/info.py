@@ -1,16 +1,14 @@
 """A VCF's INFO column, and any other of key=value pairs."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from vepcal_assets.files.stretches import content_of, cut
+from vepcal_assets.files.stretches import Places, content_of, cut
 
-Places = NDArray[np.integer[Any]]
 Words = NDArray[np.uint64]
 
 

@@ -145,9 +145,9 @@ def _row_at(path: Path, encoding: str, place: int) -> int:
 
 
 @contextmanager
-def _unpacked(path: Path, file: Reader, encoding: str) -> Iterator[Reader]:
+def _unpacked(path: Path, file: IO[bytes], encoding: str) -> Iterator[Reader]:
     """The file's content, as UTF-8."""
-    start, content = magic(path), file
+    start, content = magic(path), cast(Reader, file)
     with ExitStack() as stack:
         if start.startswith(ZIP):
             archive = stack.enter_context(zipfile.ZipFile(file))

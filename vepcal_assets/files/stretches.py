@@ -1,26 +1,29 @@
 """Parts of a text as Arrow's cells, by where they start and end."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from vepcal_assets.stats.inputs import Ints
+Places = NDArray[np.integer[Any]]
 
 
-def content_of(cells: pa.Array) -> tuple[pa.Buffer, Ints]:
+def content_of(cells: pa.Array) -> tuple[pa.Buffer, Places]:
     """The text that holds the cells, and the place in it where each starts and the last ends."""
     _, offsets, text = cells.buffers()
     bounds = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
     return text or pa.py_buffer(b""), bounds
 
 
-def between(text: pa.Buffer, bounds: Ints) -> pa.Array:
+def between(text: pa.Buffer, bounds: Places) -> pa.Array:
     """The text from each bound to the next, without copying it."""
     if not len(bounds):
         return pa.array([], pa.string())
     return pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds.astype(np.int32)), text)
 
 
-def cut(text: pa.Buffer, starts: Ints, ends: Ints) -> pa.Array:
+def cut(text: pa.Buffer, starts: Places, ends: Places) -> pa.Array:
     """The text from each start to its end. They must be in order, and not overlap."""
     with_gaps = between(text, np.stack([starts, ends], axis=1).ravel())
     return with_gaps.take(np.arange(0, 2 * len(starts), 2))

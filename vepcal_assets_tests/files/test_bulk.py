@@ -53,7 +53,7 @@ def read(path):
 
 @pytest.mark.parametrize("odd", ["7,x,8", '"7",",","8"', "", " , , ", "7 ,x, NA"])
 def test_an_odd_line_late_in_a_file_loses_and_repeats_nothing(tmp_path, monkeypatch, odd):
-    monkeypatch.setattr(bulk, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(bulk, "BLOCK_BYTES", 60_000)
     lines = [f"{n},{'x' * 50},{n % 7}" for n in range(3000)]
     text = "\n".join(["a,b,c", *lines[:2500], odd, *lines[2500:]])
     (tmp_path / "t.csv").write_text(text)

@@ -43,11 +43,19 @@ def read(path):
 @pytest.mark.parametrize("skip", [0, 3, 20_000])
 def test_blocks_are_whole_lines_and_lose_nothing(tmp_path, packing, skip):
     path = saved(tmp_path, PACKERS[packing](TEXT + b"unended"))
-    *whole, last = streams.line_blocks(path, skip_lines=skip, size=1_000_000)
+    *whole, last = map(bytes, streams.line_blocks(path, skip_lines=skip, size=1_000_000))
     assert whole
     assert all(block.endswith(b"\n") for block in whole)
     assert b"".join([*whole, last]) == b"".join(LINES[skip:]) + b"unended"
     assert read(path) == TEXT + b"unended"
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize("size", [1, 2, 7, 1000])
+def test_no_size_of_block_cuts_a_line_or_its_ending(tmp_path, ending, size):
+    lines = [line[:9].rstrip() + ending for line in LINES[:40]]
+    blocks = list(map(bytes, streams.line_blocks(saved(tmp_path, b"".join(lines)), skip_lines=2, size=size)))
+    assert [line for block in blocks for line in block.splitlines(keepends=True)] == lines[2:]
 
 
 @pytest.mark.skipif(not shutil.which("bgzip"), reason="needs htslib's bgzip")
@@ -77,6 +85,8 @@ def test_a_line_may_reach_the_limit_and_not_pass_it(tmp_path, packing):
     assert len(read(with_line_of(MAX_ROW_BYTES))) == MAX_ROW_BYTES + 7
     with pytest.raises(VepcalError, match="row 3 is over the limit"):
         read(with_line_of(MAX_ROW_BYTES + 1))
+    with pytest.raises(VepcalError, match="row 3 is over the limit"):
+        list(streams.line_blocks(with_line_of(MAX_ROW_BYTES + 1), size=4 * MAX_ROW_BYTES))
 
 
 @pytest.mark.parametrize("encoding", ["utf_8", "utf_16", "cp1252"])

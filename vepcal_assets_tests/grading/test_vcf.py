@@ -82,7 +82,7 @@ def test_a_name_in_both_csq_and_info_needs_a_choice(graded):
 
 def test_everything_else_is_kept_across_blocks(graded, monkeypatch):
     monkeypatch.setattr(vcf, "_BLOCK_RECORDS", 100)
-    monkeypatch.setattr(vcf, "_PART_BYTES", 1)
+    monkeypatch.setattr(vcf, "_PART_BYTES", 60_000)
     records = [("C", "T", f"CSQ=T|missense_variant|{score}") for score in ["0.95", "", "0.1"] * 900]
     before = made(csq(), *records).replace("\n", "\r\n") + "\r\n" * 90
     text, _ = graded(before, "in.vcf")

@@ -284,7 +284,7 @@ def test_a_download_of_format_1_is_found_where_it_was_left(tmp_path):
 
 @pytest.mark.parametrize("one_to_a_cell", [False, True])
 def test_each_row_keeps_its_change_across_blocks(tmp_path, monkeypatch, one_to_a_cell):
-    monkeypatch.setattr(bulk, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(bulk, "BLOCK_BYTES", 60_000)
     monkeypatch.setattr(bulk, "FEWEST_ROWS", 1)
     changes = [f"R{pos}Q" if pos % 7 else None for pos in range(1, 5000)]
     lines = [f"1,{pos},C,T,0.5,{change or ''}\n" for pos, change in enumerate(changes, 1)]

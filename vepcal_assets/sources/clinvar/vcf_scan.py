@@ -14,6 +14,7 @@ from vepcal_assets.stats.compiling import compiled, inlined
 
 COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
 _SITE, _INFO = COLUMNS.index("QUAL"), COLUMNS.index("INFO")  # the columns before _SITE are read
+_POS, _ID = COLUMNS.index("POS"), COLUMNS.index("ID")  # which seldom repeat
 _TAB, _LINE_FEED, _RETURN, _SEMICOLON = b"\t\n\r;"
 _SLOT_BITS = 10
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing
@@ -96,7 +97,10 @@ def _read_lines(text: Text, words: Words, width: int, patterns: Any, found: _Fou
             cell = np.uint64(max(row, 0)), np.uint64(line)
             # Only a key's first value counts, so that there are never more codes than lines.
             if row >= 0 and end > start and not found.codes[cell]:
-                found.codes[cell] = _code(words, start, end, row, found)
+                if _POS <= row <= _ID:
+                    found.codes[cell] = _new_code(start, end, row, found)
+                else:
+                    found.codes[cell] = _code(words, start, end, row, found)
             start = place + 1
             column += separator == _TAB
             if separator == _LINE_FEED:
@@ -131,10 +135,17 @@ def _code(words: Words, start: int, end: int, row: int, found: _Found) -> int:
     while is_same and offset > 0:
         is_same = words[np.uint64(start + offset)] == words[np.uint64(other + offset)]
         offset -= 8
-    if not is_same:
-        code = np.uint64(found.last_code[at] + 1)
-        found.starts[at, code], found.ends[at, code] = start, end
-        found.slots[at, slot] = found.last_code[at] = code
+    if is_same:
+        return int(np.int64(code))
+    found.slots[at, slot] = new = _new_code(start, end, row, found)
+    return new
+
+
+@inlined
+def _new_code(start: int, end: int, row: int, found: _Found) -> int:
+    at = np.uint64(row)
+    code = found.last_code[at] = found.last_code[at] + 1
+    found.starts[at, np.uint64(code)], found.ends[at, np.uint64(code)] = start, end
     return int(code)
 
 
