@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, fields
 
+from vepcal_assets.annotation.lists import VEP_SEPARATORS
+
 Headers = tuple[str, ...]
 
 
@@ -25,7 +27,7 @@ class Columns:
     positions: Headers = ()  # of those residues
     base_changes: Headers = ()  # such as c.88+1G>A; they only take points away
     residue_numbers: Headers = ()  # beside changes such as M/V; they only take points away
-    warnings: Headers = ()  # SnpEff's, or a lone IMPACT; they only take points away
+    warnings: Headers = ()  # SnpEff's, LOFTEE's or an IMPACT; they only take points away
     marks: Headers = ()  # yes or no, for MANE and canonical transcripts
     tags: Headers = ()  # such as "basic&MANE_Select"
     genes: Headers = ()  # symbols, then ids for the genes that have none
@@ -36,6 +38,7 @@ class Columns:
     predicted_genes: Headers = ()  # the gene that SpliceAI scored
     splice_regions: Headers = ()  # beside the consequences
     lists: tuple[ListColumns, ...] = ()  # beside another annotator's effects
+    separators: str = VEP_SEPARATORS  # between the transcripts in a cell
     beside_dbnsfp: bool = False  # a MANE of "Select" then belongs to its list of transcripts
 
     @property

@@ -44,7 +44,11 @@ _RESIDUES = {
 _SEPARATORS = ";,|&"  # between a variant's changes to several isoforms
 _RESIDUE = "|".join(map(re.escape, _RESIDUES))
 _SHORT = rf"[{STANDARD_RESIDUES}]\d+[{STANDARD_RESIDUES}]"
-_BCFTOOLS_CHANGE = r"^(\d+)([A-Z*])>\d+([A-Z*])$"  # 28R>28Q
+_OTHER_SPELLINGS = {
+    r"^(\d+)([A-Z*])>\d+([A-Z*])$": r"\2\1\3",  # 28R>28Q, as bcftools has it
+    r" \(?(HET|HOM|HEMI)[A-Z]*\)?$": "",  # the zygosity after the name
+    r"P\.\[([^;]*)\]$": r"P.\1",  # one allele's only change
+}
 _SUBSTITUTION = (
     rf"^(?:.*[: (_])?(?:P\.)?\(?(?P<ref>{_RESIDUE})(?P<pos>\d+|/)(?P<alt>{_RESIDUE}|\?|EXT)(?:EXT.*)?\)*$"
 )
@@ -56,7 +60,9 @@ def _substitutions(changes: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
     # Most are as plain as "R28Q", and slicing those is several times as fast as capturing groups.
     parts = [pc.utf8_slice_codeunits(changes, *ends) for ends in ((0, 1), (1, -1), (-1,))]
     others = pc.invert(pc.match_substring_regex(changes, r"^[A-Z]\d+[A-Z*]$").fill_null(True))
-    spelled = pc.replace_substring_regex(changes.filter(others), _BCFTOOLS_CHANGE, r"\2\1\3")
+    spelled = changes.filter(others)
+    for pattern, usual in _OTHER_SPELLINGS.items():
+        spelled = pc.replace_substring_regex(spelled, pattern, usual)
     captured = pc.extract_regex(spelled, _SUBSTITUTION).flatten()
     ref, position, alt = map(pc.replace_with_mask, parts, [others] * 3, captured, strict=False)
     names, letters = pa.array(list(_RESIDUES)), pa.array(list(_RESIDUES.values()))

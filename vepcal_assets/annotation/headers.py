@@ -7,6 +7,8 @@ from dataclasses import replace
 import pandas as pd
 
 from vepcal_assets.annotation.columns import Columns, ListColumns
+from vepcal_assets.annotation.lists import VEP_SEPARATORS
+from vepcal_assets.annotation.marks import CANONICAL_WORDS
 from vepcal_assets.annotation.splicing import SPLICEAI_PARTS, is_prediction
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.config.predictors import field_name, plain_name
@@ -40,7 +42,7 @@ _AROUND_A_MARK = (
     r"|v?\d|grch|hg"
 )
 _MARK_HEADER = re.compile(
-    rf"({_AROUND_A_MARK})*(mane|canonical|refseqselect)({_AROUND_A_MARK}|mane|canonical)*"
+    rf"({_AROUND_A_MARK})*(mane|{CANONICAL_WORDS}|refseqselect)({_AROUND_A_MARK}|mane|canonical)*"
 )
 _TRANSCRIPTS = (
     "Feature",
@@ -51,7 +53,7 @@ _TRANSCRIPTS = (
     "ANN[0].FEATUREID",
 )
 _DBNSFP_MARKS = ("MANE", "VEP_canonical", "Ensembl_canonical")
-_WARNINGS = ("ERRORS / WARNINGS / INFO", "ANN[*].ERRORS", "ANN[0].ERRORS")
+_WARNINGS = ("ERRORS / WARNINGS / INFO", "ANN[*].ERRORS", "ANN[0].ERRORS", "LoF")
 _GENES = [
     ("gene_symbol", "symbol", "hugo_symbol", "gene_name", "ANN[*].GENE", "ANN[0].GENE", "hugo"),
     *((f"Gene.{model}",) for model in GENE_MODELS),
@@ -111,7 +113,8 @@ def all_columns(
         columns,
         base_changes=tuple(base_changes[:1]),
         residue_numbers=named(headers, ["Protein_position"])[:1],
-        warnings=named(headers, _WARNINGS if columns.of_effects else ["IMPACT"]),
+        # Beside a consequence, an "impact" may be another tool's, such as MutationAssessor's.
+        warnings=named(headers, _WARNINGS) + (() if columns.consequences else named(headers, ["IMPACT"])),
         proteins=first_group(headers, keys.HEADERS["protein"][:2])[:1],
         predictions=predictions,
         remarks=tuple(h for h in names if h not in predictions and survey.count(h, "quoted prediction")),
@@ -177,6 +180,10 @@ def effect_columns(
         marks = [header for header in marks if header not in theirs and not header.startswith("dbNSFP_")]
     tags = [h for h in own if survey.count(h, "tag") and not survey.count(h, "consequence", "pairs")]
     tags = [h for h in tags if not _holds_marks(h, survey) and not _is_free_text(h)]
+    marks = unless_chosen("mane", marks if marks or tags else named(own, ["PICK"]))
+    has_bars = any(
+        survey.count(header, "bar") for header in transcripts or marks
+    )  # elsewhere they pack fields
     return Columns(
         consequences=consequences,
         regions=regions,
@@ -184,11 +191,12 @@ def effect_columns(
         changes=changes,
         residues=residues,
         positions=named(own, ["aapos"])[:1] if residues else (),
-        marks=unless_chosen("mane", marks),
+        marks=marks,
         tags=unless_replaced("mane", tags),
         genes=genes,
         transcripts=transcripts,
         lists=lists,
+        separators=VEP_SEPARATORS + "|" * has_bars,
         beside_dbnsfp=beside_dbnsfp,
     )
 
@@ -224,8 +232,8 @@ def _is_free_text(header: str) -> bool:
 def _holds_marks(header: str, survey: Survey) -> bool:
     if _MARK_HEADER.fullmatch(field_name(header)):
         return True
-    names_a_mark = re.search(r"(?i)(?<![a-z])(is)?(mane|canonical)", header)
-    means_another_thing = re.search(r"(?i)splic|(?<![a-z])non", header)
+    names_a_mark = re.search(rf"(?i)(?<![a-z])(is)?(mane|{CANONICAL_WORDS})", header)
+    means_another_thing = re.search(r"(?i)splic|(?<![a-z])(non|nicht)", header)
     return bool(names_a_mark and not means_another_thing and survey.mostly(header, "yes or no"))
 
 

@@ -73,6 +73,7 @@ def _one_account_of_each_transcript(entries: Entries, file_gives_effects: bool) 
     alone = np.where(filled(entries.transcript_id), 0, np.arange(len(entries)) + 1)
     transcripts = Groups(entries.variant, entries.transcript_id, alone)
     in_file = transcripts.any(own)
+    genes = _one_symbol_where_transcripts_are_shared(entries, transcripts)
 
     mark = transcripts.lowest(entries.mark)
     mark[~in_file & (mark == UNMARKED) & file_gives_effects] = UNLISTED
@@ -81,9 +82,20 @@ def _one_account_of_each_transcript(entries: Entries, file_gives_effects: bool) 
     effect = np.where(yields_to_file, transcripts.lowest(entries.effect, among=own), entries.effect)
     # If only some of the file's entries took another source's gene, the rest would seem to be another gene's.
     naming = np.where(own, transcripts.first(own & is_named), transcripts.first(is_named))
-    gene = pc.if_else(own & is_named, entries.gene, entries.gene.take(naming))
+    gene = pc.if_else(own & is_named, genes, genes.take(naming))
     transcript = entries.transcript.take(transcripts.first(own))
     return replace(entries, mark=mark, effect=effect, gene=gene, transcript=transcript)
+
+
+def _one_symbol_where_transcripts_are_shared(entries: Entries, transcripts: Groups) -> pa.Array:
+    """Two of the file's symbols on one transcript are one gene's, such as GBA and GBA1. The first serves."""
+    symbols = pc.unique(entries.gene).sort()
+    symbol = np.asarray(pc.index_in(entries.gene, symbols), np.int64)
+    in_file = entries.own & filled(entries.gene)
+    of_transcript = transcripts.lowest(symbol, among=in_file)
+    if (of_transcript == symbol)[in_file].all():
+        return entries.gene
+    return symbols.take(np.where(in_file, entries.by_gene.lowest(of_transcript, among=in_file), symbol))
 
 
 def _with_genes_by_residues(entries: Entries, residues: Ints) -> Entries:

@@ -16,6 +16,7 @@ from vepcal_assets.stats.inputs import Ints
 # The better mark is the lower number. An unlisted transcript is one that the graded file does not have.
 MANE_SELECT, MANE_PLUS_CLINICAL, CANONICAL, UNMARKED, UNLISTED = range(5)
 
+CANONICAL_WORDS = "canonical|canonique|can[oó]nic[oa]|[ck]anonisch"
 _YES = (
     r"^(yes|y|true|t|1|1\.0|x|\+|\*|ja?|oui|s[iíì]|sim|tak|wahr|vrai|[✓✔]"
     r"|(ensembl.)?canonical.*|mane.*|[NX][MR]_.*|ENST.*)$"
@@ -61,6 +62,6 @@ def listed_marks(columns: Mapping[str, pa.Array], transcripts: pa.Array) -> pa.A
 def _marked_by(header: str, cells: pa.Array, yes: str) -> Ints:
     coded = pc.dictionary_encode(cells, null_encoding="encode")
     is_plus = matching(coded.dictionary, "^(mane.?)?plus") | ("plus" in header.lower())
-    is_canonical = re.search("(?i)canonical|^refseq.?select", header)
+    is_canonical = re.search(f"(?i){CANONICAL_WORDS}|^refseq.?select|pick$", header)
     mark = CANONICAL if is_canonical else np.where(is_plus, MANE_PLUS_CLINICAL, MANE_SELECT)
     return np.where(matching(coded.dictionary, yes), mark, UNMARKED).take(np.asarray(coded.indices, np.int64))

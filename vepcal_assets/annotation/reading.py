@@ -23,18 +23,17 @@ from vepcal_assets.annotation.effects import (
 from vepcal_assets.annotation.entries import Entries, unversioned
 from vepcal_assets.annotation.lists import (
     DBNSFP_SEPARATORS,
-    VEP_SEPARATORS,
     Lists,
     holds_any,
     without_repeats,
 )
 from vepcal_assets.annotation.marks import UNMARKED, listed_marks, marks_in, marks_in_tags
-from vepcal_assets.annotation.terms import PACKED
+from vepcal_assets.annotation.terms import MAY_BE_NULL
 from vepcal_assets.stats.inputs import Ints
 
 Cells = Callable[[str], pa.Array]  # a header -> that column's text in each line, null where missing
 
-_WARNS = "REF_DOES_NOT_MATCH|^(HIGH|LOW|MODIFIER)$"  # of another assembly, or of another effect
+_WARNS = "REF_DOES_NOT_MATCH|^(HIGH|LOW|MODIFIER|HC|LC)$"  # of another assembly, or of another effect
 _MISSENSE_WORDS = "missense|non_?synonymous"
 _NEVER_BESIDE_MISSENSE = r"(^|[,;&|])synonymous|intron|utr|stream"  # on one transcript
 
@@ -44,7 +43,6 @@ class Reading:
 
     def __init__(self, columns: Columns, cells: Cells, count: int) -> None:
         self.columns, self.cells, self.count = columns, cells, count
-        self._separators = VEP_SEPARATORS
         self._listed = self._transcripts_in_lines()
         self.lines: Ints = self._listed.owners if self._listed else np.arange(count)  # of each entry
         self._nulls = pa.nulls(len(self.lines), pa.string())
@@ -57,7 +55,7 @@ class Reading:
             return self._listed.spread(cells, DBNSFP_SEPARATORS)
         if header.startswith("dbNSFP_"):  # SnpSift's lists follow dbNSFP's transcripts, and not these
             return cells.take(self.lines)
-        return self._listed.spread(cells, self._separators)
+        return self._listed.spread(cells, self.columns.separators)
 
     def column(self, header: str) -> pa.Array:
         return self.spread(header, self.cells(header))
@@ -144,12 +142,12 @@ class Reading:
             effects[(effects == MISSENSE) & is_start] = START_LOST
         for warnings in map(self.column, self.columns.warnings):
             effects[np.isin(effects, [MISSENSE, UNKNOWN_EFFECT]) & matching(warnings, _WARNS)] = UNREADABLE
-        if self.columns.marks and holds_any(self.consequences, self._separators):
+        if self.columns.marks:
             # Several transcripts' effects, with marks that do not line up with them.
             effects[(effects == MISSENSE) & matching(self.consequences, _NEVER_BESIDE_MISSENSE)] = UNREADABLE
         for other in map(self.column, self.columns.other_consequences):
             theirs = consequence_effects(other)
-            is_null = (theirs < UNREADABLE) | ((theirs == UNREADABLE) & matching(other, PACKED.pattern))
+            is_null = (theirs < UNREADABLE) | ((theirs == UNREADABLE) & matching(other, MAY_BE_NULL))
             is_null &= ~matching(other, "^exonic")
             # A cell that has missense too lists several transcripts, and a marked one outranks the others.
             is_null &= (self.marks == UNMARKED) | ~matching(other, _MISSENSE_WORDS)
@@ -186,14 +184,14 @@ class Reading:
             leaders = map(self.cells, (*columns.transcripts, *columns.positions, *columns.marks))
             return Lists.of(pc.coalesce(*leaders, pa.repeat(".", self.count)), DBNSFP_SEPARATORS)
         witnesses = [self.cells(header) for header in columns.transcripts or columns.marks]
-        if any(holds_any(cells, "|") for cells in witnesses):  # elsewhere a bar packs fields
-            self._separators += "|"
-        witnesses = [cells for cells in witnesses if holds_any(cells, self._separators)]
+        witnesses = [cells for cells in witnesses if holds_any(cells, columns.separators)]
         telling = (*columns.consequences, *columns.changes)
         if not witnesses or not telling:
             return None
-        lengths = Lists.of(self.cells(telling[0]), self._separators).lengths
-        agree = np.any([Lists.of(cells, self._separators).lengths == lengths for cells in witnesses], axis=0)
+        lengths = Lists.of(self.cells(telling[0]), columns.separators).lengths
+        agree = np.any(
+            [Lists.of(cells, columns.separators).lengths == lengths for cells in witnesses], axis=0
+        )
         lengths = np.where(agree, np.maximum(lengths, 1), 1)
         return Lists(pa.nulls(lengths.sum()), np.repeat(np.arange(len(lengths)), lengths), lengths)
 

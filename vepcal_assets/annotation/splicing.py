@@ -99,6 +99,8 @@ def quoted_predictions(remarks: pa.Array) -> Ints:
     stands_before = matching(before, r"\d[.,]\d") & ~matching(after, r"\d")  # as in "0.85 (SpliceAI)"
     quoted = pc.if_else(stands_before, before, after)
     states, _ = read_predictions("spliceai", quoted)
+    is_name_alone = matching(before, "^$") & matching(after, "^$")  # its score is in some other cell
+    states[is_name_alone] = Splicing.UNREADABLE
     return np.where(states == Splicing.CLEAR, Splicing.UNKNOWN, states)
 
 

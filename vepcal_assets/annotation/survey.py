@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import STANDARD_RESIDUES, matching
+from vepcal_assets.annotation.lists import holds_any
 from vepcal_assets.annotation.marks import HAS_A_TAG
 from vepcal_assets.annotation.splicing import (
     CHANGED_RNA,
@@ -29,7 +30,7 @@ SIGNS = {
     "prediction": f"{PACKED_PREDICTION}|{CHANGED_RNA}",
     "quoted prediction": QUOTED_PREDICTION,
     "pairs": r"(^|[;,] ?)[a-z][\w+.-]*=[^=]",
-    "hgvs change": r"(?-i)(^|[:(\s|])p\.\(?([A-Z*][a-z]{0,2}\d|[=?0])|^\d+[A-Z*]+>\d+[A-Z*]"
+    "hgvs change": r"(?-i)(^|[:(\s|])p\.\[?\(?([A-Z*][a-z]{0,2}\d|[=?0])|^\d+[A-Z*]+>\d+[A-Z*]"
     r"|^\(?[A-Z][a-z]{2}\d+([A-Z][a-z]{2}|[*=?]|fs|del|dup|_)",
     "base change": r"(?-i)(^|:)([cm]\.[-*\d\[]|IVS\d)[^:p]*$",
     "short change": rf"(?-i){_OWNER}[A-Z*]\d+([A-Z*=?]|fs\S*|del|dup)$",
@@ -42,7 +43,7 @@ SIGNS = {
     "change": rf"^{_BASES} ?[/>] ?{_BASES}(/{_BASES})*$",
     "residues": r"(?-i)^[A-Z*]/[A-Z*]$",
     "place": r"^rs\d+$|(^|:)g\.\d",
-    "yes or no": r"^(yes|no|y|n|true|false|(NM_|ENST)[\d.]+)$",
+    "yes or no": r"^(yes|no|y|n|true|false|ja|nein|oui|non|s[ií]|(NM_|ENST)[\d.]+)$",
     "sift verdict": "^(deleterious|tolerated)",
 }
 _ANY_SIGN = "|".join(f"({pattern})" for pattern in SIGNS.values())
@@ -61,6 +62,7 @@ class Survey:
     def add(self, header: str, cells: pa.Array) -> None:
         """Takes some of a column's cells, with nulls for missing ones."""
         self._counts[header]["filled"] += len(cells) - cells.null_count
+        self._counts[header]["bar"] += holds_any(cells, "|")
         if may_be_prediction(header):
             self._counts[header]["fraction"] += int(matching(cells, r"^-?0[.,]\d").sum())
         if np.frombuffer(cells.buffers()[2] or b"", np.uint8).max(initial=0) > ord("9"):  # not only numbers

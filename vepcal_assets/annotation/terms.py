@@ -40,10 +40,18 @@ _WORDS = {
 }
 TERMS = {effect: [plain_name(word) for word in words.split()] for effect, words in _WORDS.items()}
 _ANY_WORD = "|".join(re.sub("[_']", ".?", word) for words in _WORDS.values() for word in words.split())
-HAS_A_TERM = rf"(^|[,;&|+/(=]|\\x3b|\\x2c) ?\*?({_ANY_WORD}) ?($|[,;&|+/()]|\\x3b|\\x2c)"
-PACKED = re.compile(
-    r"\w=|^[^|:]*\||\|[^,|]*\|"
-)  # as in CSQ=T|stop_gained|HIGH, but not ClinVar's SO:0001587|nonsense
+# How a lab's own words begin, in some languages. They show that a cell gives an effect, but not which.
+_NULL_STEMS = (
+    r"stop|non.?sens|sin.sentido|truncat|trunk|ptv\b|frame.?shift|splei(ß|ss)|start.?(codon|verlust)"
+)
+_OTHER_STEMS = r"missense|faux.sens|sentido.err|synonym(ous|e?$)|sin[oó]nim|silenc?[tic]"
+HAS_A_TERM = (
+    rf"(^|[,;&|+/(=]|\\x3b|\\x2c) ?\*?({_ANY_WORD}) ?($|[,;&|+/()]|\\x3b|\\x2c)"
+    rf"|^(\pL+ )?({_NULL_STEMS}|{_OTHER_STEMS})[\pL -]*$"
+)
+# As in CSQ=T|stop_gained|HIGH, but not ClinVar's SO:0001587|nonsense.
+PACKED = re.compile(r"\w=|^[^|:]*\||\|[^,|]*\|")
+MAY_BE_NULL = rf"{PACKED.pattern}|\b({_NULL_STEMS})"  # for a cell that cannot be read
 SAYS_NOTHING = re.compile(r"|unknown|so\d+|exonic|exon\d*|coding|snv|snp|substitution")
 # Other text that says what else a variant is. Columns of biotypes or allele classes hold some of it too.
 OTHER_KIND = re.compile(

@@ -57,6 +57,19 @@ def table(header, rows):
         ("Coding_impact", "stop-gain", ""),
         ("IMPACT", "HIGH", ""),
         ("IMPACT", "MODERATE", "4"),
+        ("Protein IMPACT", "p.Arg28Gln HIGH", ""),
+        ("Protein IMPACT", "p.Arg28Gln MODERATE", "4"),
+        ("Consequence Impact", "missense high", "4"),
+        ("Consequence LoF", "missense HC", ""),
+        ("Protein LoF", "p.Arg28Gln .", "4"),
+        ("Folge", "Stoppmutation", ""),
+        ("Effet", "non-sens", ""),
+        ("Effet", "faux-sens", ""),
+        ("Consequence Art", "missense truncating", ""),
+        ("Protein", "p.[Arg28Gln]", "4"),
+        ("Protein", "p.[(Arg28Ter)]", ""),
+        ("Protein", "p.[Arg28Gln;Leu29Pro]", ""),
+        ("Consequence CANONICAL", "missense_variant&intron_variant YES", ""),
         ("Effect Func.refGeneWithVer", "missense exonic", "4"),
         ("ANN[*].EFFECT ANN[*].ERRORS", "missense_variant WARNING_REF_DOES_NOT_MATCH_GENOME", ""),
         ("Transcript Consequence CANONICAL", "ENST1|ENST2 missense_variant|synonymous_variant |YES", ""),
@@ -86,6 +99,41 @@ def test_cells_that_bear_on_the_grade(graded, header, cells, points):
     assert column(text, "revel_points", "\t") == [points]
 
 
+@pytest.mark.parametrize(("name", "points"), [("p.(Arg28Gln) het", "4"), ("p.Arg28Ter (homozygous)", "")])
+def test_a_zygosity_after_a_name(graded, name, points):
+    assert column(graded(f"Protein,REVEL\n{name},0.951\n")[0], "revel_points") == [points]
+
+
+@pytest.mark.parametrize(
+    ("header", "yes"), [("Kanonisch", "ja"), ("Transcrit canonique", "oui"), ("PICK", "1")]
+)
+def test_other_words_for_the_canonical_transcript(graded, header, yes):
+    rows = f"1,5,C,T,missense,,0.951\n1,5,C,T,synonymous,{yes},0.951\n1,6,C,T,missense,{yes},0.951\n"
+    text, summary = graded(f"chr,pos,ref,alt,consequence,{header},REVEL\n{rows}")
+    assert (column(text, "revel_points"), summary.mark_columns) == (["", "", "4"], [header])
+
+
+def test_a_tool_of_splicing_whose_score_is_in_another_cell(graded):
+    text, _ = graded("tool,result,REVEL\nSpliceAI,0.85,0.011\n,,0.011\n")
+    assert column(text, "revel_points") == ["", "-4"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_two_symbols_that_share_a_transcript_are_one_gene(graded, step):
+    rows = ["GBA1 NM_1.2 YES synonymous", "GBA1 NM_2.2 . missense", "GBA NM_2.1 . missense"][::step]
+    text = table("chr pos alt SYMBOL Feature CANONICAL Consequence REVEL", [f"1 5 T {r} 0.951" for r in rows])
+    assert column(graded(text, "in.tsv")[0], "revel_points", "\t") == ["", "", ""]
+
+
+@pytest.mark.parametrize(("canonical", "points"), [("synonymous_variant", None), ("missense_variant", "4")])
+def test_a_second_annotators_symbol_makes_no_second_gene(graded, canonical, points):
+    declared = info("REVEL", "A") + csq("Allele|Consequence|SYMBOL|Feature|CANONICAL")
+    declared += csq("Allele|Consequence|SYMBOL|Feature").replace("CSQ", "ANN")
+    first = f"CSQ=T|{canonical}|GBA1|ENST1|YES,T|missense_variant|GBA1|ENST2|"
+    record = ("C", "T", f"REVEL=0.951;{first};ANN=T|missense_variant|GBA|NM_2")
+    assert values(graded(made(declared, record), "in.vcf")[0]) == [points]
+
+
 @pytest.mark.parametrize(
     "late", ["EFFECT=stop_gained", "SpliceAI=T|A|0.00|0.00|0.00|0.90|1|2|3|4", "ds_max=0.9"]
 )
@@ -112,6 +160,17 @@ def test_a_late_row_changes_how_the_first_are_read(graded, small_blocks, header,
     text = table(header, [*[early] * 2000, late])
     found = column(graded(text, "in.tsv")[0], "revel_points", "\t")
     assert (found[0], found[-1]) == (points or ("4", "0"))
+
+
+def test_a_bar_separates_transcripts_in_the_whole_file(graded, small_blocks):
+    rows = [*["T1 missense|synonymous|missense 0.951"] * 300, "T1|T2 missense|missense 0.951"]
+    rows[0] = "T1,T2,T3 missense|missense|synonymous 0.951"
+    forwards, backwards = (
+        column(graded(table("Feature Consequence REVEL", given), "in.tsv")[0], "revel_points", "\t")
+        for given in (rows, rows[::-1])
+    )
+    assert forwards == backwards[::-1]
+    assert (forwards[0], forwards[-1]) == ("4", "4")
 
 
 def test_a_late_third_decimal_shows_that_a_column_is_not_rounded(graded, small_blocks):

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import MISSENSE, consequence_effects, matching
+from vepcal_assets.annotation.groups import Groups
 from vepcal_assets.annotation.headers import EFFECT_HEADERS, named
-from vepcal_assets.annotation.lists import as_cells, spans
+from vepcal_assets.annotation.lists import as_cells, filled, spans
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.splicing import PACKED_PREDICTION, PREDICTED_ALLELE, is_prediction
 from vepcal_assets.annotation.survey import Survey
@@ -184,11 +185,20 @@ class Records(Block):
         return any(header in layout.fields for layout in self._layouts)
 
     def _cells(self, header: str) -> pa.Array:
+        if header == "SYMBOL" and len(self._layouts) > 1:
+            return self._symbols_of_the_first()
         if self._is_field(header):
             return self._fields(header, self._layouts)
         if header in self._doubting_keys:
             return self._all_that_may_apply(header)
         return as_cells(self._shares(header)[0].take(self.line_rows))
+
+    def _symbols_of_the_first(self) -> pa.Array:
+        """A symbol that only a later annotation gives may be another name for one of the first's genes."""
+        symbols = self._fields("SYMBOL", self._layouts)
+        in_first = filled(self._fields("SYMBOL", self._layouts[:1]))
+        is_foreign = Groups(self.line_rows).any(in_first) & ~Groups(self.line_rows, symbols).any(in_first)
+        return pc.if_else(is_foreign, None, symbols)
 
     def _fields(self, name: str, layouts: Sequence[Layout]) -> pa.Array:
         """A field's text in each entry of these layouts, and null in the others."""
