@@ -180,10 +180,9 @@ def effect_columns(
         marks = [header for header in marks if header not in theirs and not header.startswith("dbNSFP_")]
     tags = [h for h in own if survey.count(h, "tag") and not survey.count(h, "consequence", "pairs")]
     tags = [h for h in tags if not _holds_marks(h, survey) and not _is_free_text(h)]
-    marks = unless_chosen("mane", marks if marks or tags else named(own, ["PICK"]))
-    has_bars = any(
-        survey.count(header, "bar") for header in transcripts or marks
-    )  # elsewhere they pack fields
+    deciding = unless_chosen("mane", marks if marks or tags else named(own, ["PICK"]))
+    # In a file without one between its transcripts or marks, a bar packs fields.
+    has_bars = any(survey.count(header, "bar") for header in transcripts or deciding)
     return Columns(
         consequences=consequences,
         regions=regions,
@@ -191,7 +190,7 @@ def effect_columns(
         changes=changes,
         residues=residues,
         positions=named(own, ["aapos"])[:1] if residues else (),
-        marks=marks,
+        marks=deciding,
         tags=unless_replaced("mane", tags),
         genes=genes,
         transcripts=transcripts,
