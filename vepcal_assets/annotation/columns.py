@@ -23,6 +23,7 @@ class Columns:
     regions: Headers = ()  # ANNOVAR's Func, which speaks where its ExonicFunc is empty
     other_consequences: Headers = ()  # by another gene model or annotator; they only take points away
     changes: Headers = ()
+    other_changes: Headers = ()  # in further columns; they only take points away
     residues: Headers = ()  # the reference and the alternate, where no column has whole changes
     positions: Headers = ()  # of those residues
     base_changes: Headers = ()  # such as c.88+1G>A; they only take points away
@@ -61,6 +62,11 @@ class Columns:
         own = [getattr(self, field.name) for field in fields(self) if field.type == Headers]
         listed = [(*one.transcripts, *one.marks, *one.genes) for one in self.lists]
         return tuple(dict.fromkeys(header for headers in (*own, *listed) for header in headers))
+
+    @property
+    def joins_rows(self) -> bool:
+        """Whether in grading one row can bear on another of the same variant."""
+        return bool(self.by_transcript or self.changes or self.predictions)
 
     @property
     def by_transcript(self) -> bool:

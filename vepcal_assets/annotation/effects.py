@@ -184,7 +184,7 @@ def change_effects(protein_changes: pa.Array) -> Ints:
 def base_change_effects(names: pa.Array) -> Ints:
     """A c. name shows no missense change, but can show a lost start or a base outside the coding sequence."""
     names = pc.replace_substring(pc.replace_substring(names, " ", ""), "\N{EN DASH}", "-")
-    name = r"^([^:;,&|]*:)?c\.{}[ACGT]>[ACGT]$"
+    name = r"^[^:;,&|]*:?c\.{}[ACGT]>[ACGT]$"
     is_start = matching(names, name.format("[123]"))
     is_outside = matching(names, name.format(r"([-*]\d+|[-*]?\d+[+-]\d+)") + r"|^(c\.)?IVS\d")
     has_two_in_cis = matching(names, r"c\.\[[^\]]*;")

@@ -9,7 +9,7 @@ import pandas as pd
 from vepcal_assets.annotation.columns import Columns, ListColumns
 from vepcal_assets.annotation.lists import VEP_SEPARATORS
 from vepcal_assets.annotation.marks import CANONICAL_WORDS
-from vepcal_assets.annotation.splicing import SPLICEAI_PARTS, is_prediction
+from vepcal_assets.annotation.splicing import SPLICEAI_PARTS, is_prediction, may_be_prediction
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.config.predictors import field_name, plain_name
 from vepcal_assets.files import keys
@@ -127,8 +127,8 @@ def all_columns(
         ),
         splice_regions=tuple(
             header
-            for header, name in names.items()
-            if name in ("spliceregion", "variantclassification") and header not in columns.consequences
+            for header in names
+            if _may_flag_splicing(header) and header not in (*columns.consequences, *predictions)
         ),
     )
 
@@ -160,7 +160,13 @@ def effect_columns(
     consequences = first_group(own, _CONSEQUENCES)
     if not any(_holds_consequences(header, survey) for header in consequences):
         consequences += tuple(h for h in unassigned if h not in changes and _holds_consequences(h, survey))
+    consequences += tuple(h for h in unassigned if _names_a_mark(h) and _has_consequences(h, survey))
     consequences = unless_chosen("consequence", consequences)
+    other_changes = [  # ANNOVAR's other gene models speak through their ExonicFunc
+        header
+        for header in unassigned
+        if header not in changes and _holds_changes(header, survey) and not header.startswith("AAChange")
+    ]
     others = [
         header
         for header in dict.fromkeys(headers)
@@ -188,6 +194,7 @@ def effect_columns(
         regions=regions,
         other_consequences=unless_replaced("consequence", others),
         changes=changes,
+        other_changes=unless_replaced("protein_change", other_changes),
         residues=residues,
         positions=named(own, ["aapos"])[:1] if residues else (),
         marks=deciding,
@@ -231,9 +238,21 @@ def _is_free_text(header: str) -> bool:
 def _holds_marks(header: str, survey: Survey) -> bool:
     if _MARK_HEADER.fullmatch(field_name(header)):
         return True
-    names_a_mark = re.search(rf"(?i)(?<![a-z])(is)?(mane|{CANONICAL_WORDS})", header)
+    return _names_a_mark(header) and survey.mostly(header, "yes or no")
+
+
+def _names_a_mark(header: str) -> bool:
     means_another_thing = re.search(r"(?i)splic|(?<![a-z])(non|nicht)", header)
-    return bool(names_a_mark and not means_another_thing and survey.mostly(header, "yes or no"))
+    return bool(
+        re.search(rf"(?i)(?<![a-z])(is)?(mane|{CANONICAL_WORDS})", header) and not means_another_thing
+    )
+
+
+def _may_flag_splicing(header: str) -> bool:
+    """SpliceAI's positions are left out, as a 1 there is no yes."""
+    name = field_name(header)
+    is_of_a_prediction = may_be_prediction(header) and "consequence" not in name
+    return name == "variantclassification" or ("splic" in name and not is_of_a_prediction)
 
 
 def _has_consequences(header: str, survey: Survey) -> bool:

@@ -152,6 +152,11 @@ class Reading:
             # A cell that has missense too lists several transcripts, and a marked one outranks the others.
             is_null &= (self.marks == UNMARKED) | ~matching(other, _MISSENSE_WORDS)
             effects = np.where(is_null & np.isin(effects, [MISSENSE, UNKNOWN_EFFECT]), theirs, effects)
+        for other in map(self.column, self.columns.other_changes):
+            theirs = change_effects(other)
+            is_outranked = (self.marks != UNMARKED) & matching(other, "[,;&|]")  # a list of all isoforms
+            has_a_say = (effects == MISSENSE) & (theirs != UNREADABLE) & ~is_outranked
+            effects = np.where(has_a_say, agreed(effects, theirs), effects)
         return effects
 
     def listed(self, lists: ListColumns, entries: Ints) -> Listed:

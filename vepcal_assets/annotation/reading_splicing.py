@@ -45,7 +45,7 @@ def _in_a_region(reading: Reading) -> Bools:
     for header in (*columns.consequences, *columns.other_consequences):
         in_region |= matching(reading.column(header), splicing.IN_A_REGION)
     for header in columns.splice_regions:
-        in_region |= matching(reading.column(header), f"{splicing.IN_A_REGION}|^(y|yes|true|1|x)$")
+        in_region |= matching(reading.column(header), splicing.FLAGGED)
     return in_region
 
 

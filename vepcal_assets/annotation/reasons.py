@@ -24,6 +24,7 @@ class Reason(IntEnum):
     COMPOUND = "part of a compound change"
     IN_CIS = "in cis with another change of its codon"
     UNPLACED_NAME = "its name gives no one allele"
+    ELSEWHERE = "its gene lies elsewhere"
     UNASSIGNED = "not tied to one allele"
     # The effect.
     NOT_MISSENSE = "not missense"

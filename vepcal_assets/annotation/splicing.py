@@ -17,6 +17,7 @@ from vepcal_assets.stats.inputs import Ints
 # SpliceAI's two limits are those of Walker et al. 2023. Pangolin's scores are read on the same scale.
 SPLICEAI_CLEAR, SPLICEAI_PREDICTED, DBSCSNV_PREDICTED = 0.1, 0.2, 0.6
 IN_A_REGION = r"splice.?(region|donor|acceptor|site)"  # in a consequence
+FLAGGED = rf"{IN_A_REGION}|^(y|yes|true|1|x)$|^(donor|acceptor).(gain|loss)$"  # under a header about splicing
 # SpliceAI's gene and four scores, or Pangolin's gene and two, as each packs them in one cell.
 PACKED_PREDICTION = r"\w[|&]([01]\.\d+[|&]){4}-?\d+[|&]-?\d+[|&]|\w[|&]-?\d+:[01]\.\d+[|&]-?\d+:-?[01]\.\d"
 CHANGED_RNA = r"^r\.\(?(spl|[\d_+-]+(del|ins))"  # as LOVD writes it
@@ -27,7 +28,7 @@ SPLICEAI_PARTS = ("ag", "al", "dg", "dl")  # acceptor or donor, gain or loss
 
 _PART = re.compile(r"(^|ds|spliceai)[ad][gl]$|(donor|acceptor)(gain|loss)(score)?$")
 _DELTA_SCORE = re.compile(
-    r"spliceai|^spai$|^(delta|δ)score$|pangolin|^spip(interpretation)?$|"
+    r"spliceai|^sp?ai(max|score)?$|^(delta|δ)score$|pangolin|^spip(interpretation)?$|"
     r"^(local|predicted|affects)?splic(e|ing)(score|pred|prediction|effect|impact|site)?$|^rnaeffect$|"
     r"^(max(imum)?(ds|delta(score)?)|ds(ag|al|dg|dl|max)|(ds)?(donor|acceptor)(gain|loss)(score)?)$"
 )
@@ -73,7 +74,9 @@ def is_prediction(header: str) -> bool:
 
 def describes_prediction(header: str, declaration: str) -> bool:
     """Whether a VCF's declaration shows a score for splicing, whatever the field is called."""
-    is_of_a_tool = re.search(r"(?i)Type=Float.*(splice.?ai|pangolin)", declaration)
+    is_of_a_tool = re.search(
+        r"(?i)Type=Float.*(splice.?ai|pangolin)|(splice.?ai|pangolin).*delta.score", declaration
+    )
     return bool(is_of_a_tool and is_prediction(f"spliceai {header}") and "position" not in declaration)
 
 
@@ -163,5 +166,5 @@ def prediction_in(cell: str) -> Prediction:
 
 def _number_among_words(text: str) -> str:
     """The one decimal in "donor loss (0.85)" or "<0.01". A score that is over some number is unreadable."""
-    numbers = re.findall(r"\d*\.\d+(?:[eE]-?\d+)?", text)
+    numbers = re.findall(r"(?<![A-Za-z\d])\d*\.\d+(?:[eE]-?\d+)?", text)
     return str(numbers[0]) if len(numbers) == 1 and not re.search("[>≥]", text) else text

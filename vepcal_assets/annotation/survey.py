@@ -32,12 +32,12 @@ SIGNS = {
     "pairs": r"(^|[;,] ?)[a-z][\w+.-]*=[^=]",
     "hgvs change": r"(?-i)(^|[:(\s|])p\.\[?\(?([A-Z*][a-z]{0,2}\d|[=?0])|^\d+[A-Z*]+>\d+[A-Z*]"
     r"|^\(?[A-Z][a-z]{2}\d+([A-Z][a-z]{2}|[*=?]|fs|del|dup|_)",
-    "base change": r"(?-i)(^|:)([cm]\.[-*\d\[]|IVS\d)[^:p]*$",
+    "base change": r"(?-i)(^|:|^[\w.-]+ )([cm]\.[-*\d\[]|IVS\d)[^:p]*$",
     "short change": rf"(?-i){_OWNER}[A-Z*]\d+([A-Z*=?]|fs\S*|del|dup)$",
     "short change, not of bases": rf"(?-i){_OWNER}([^ACGT\d]\d+[A-Z*]|[ACGT]\d+[^ACGT\d])$",
     "short change, not missense": rf"(?-i){_OWNER}({_NULL}|{_SILENT})$",
     "variant": _PLACE.format("[:_ -]") + rf"([:_ -]?{_BASES}[:_>/ -]{_BASES}|(_\d+)?(del|ins|dup)\w*)$",
-    "name": r"(NM_|ENST)\d.*[: ][cp]\.|^NC_\d.*g\."
+    "name": r"(NM_|ENST)\d.*[: ][cp]\.|^NC_\d.*g\.|^[a-z][\w.@-]*[: ]+c\.\d"
     r"|^[a-z][\w.@-]*[:_ ]+\(?(p\.)?\(?[a-z]{1,3}\d+[a-z*]{1,3}\)*$",
     "location": _PLACE.format(":") + r"(-\d+)?$",
     "change": rf"^{_BASES} ?[/>] ?{_BASES}(/{_BASES})*$",

@@ -47,11 +47,13 @@ _NULL_STEMS = (
 _OTHER_STEMS = r"missense|faux.sens|sentido.err|synonym(ous|e?$)|sin[oó]nim|silenc?[tic]"
 HAS_A_TERM = (
     rf"(^|[,;&|+/(=]|\\x3b|\\x2c) ?\*?({_ANY_WORD}) ?($|[,;&|+/()]|\\x3b|\\x2c)"
+    rf"|:({_ANY_WORD}):|_(nonsense_mutation|nonstop_mutation|splice_site)_"  # OpenCRAVAT, Funcotator
     rf"|^(\pL+ )?({_NULL_STEMS}|{_OTHER_STEMS})[\pL -]*$"
 )
 # As in CSQ=T|stop_gained|HIGH, but not ClinVar's SO:0001587|nonsense.
 PACKED = re.compile(r"\w=|^[^|:]*\||\|[^,|]*\|")
-MAY_BE_NULL = rf"{PACKED.pattern}|\b({_NULL_STEMS})"  # for a cell that cannot be read
+# For a cell that cannot be read.
+MAY_BE_NULL = rf"{PACKED.pattern}|(^|[^a-z])({_NULL_STEMS}|nonstop|splice.(donor|acceptor|site).variant)"
 SAYS_NOTHING = re.compile(r"|unknown|so\d+|exonic|exon\d*|coding|snv|snp|substitution")
 # Other text that says what else a variant is. Columns of biotypes or allele classes hold some of it too.
 OTHER_KIND = re.compile(

@@ -43,10 +43,10 @@ def _naming_assembly(names: Iterable[str], assembly: Assembly) -> tuple[str, ...
 
 
 _NEWEST_FIRST: tuple[Assembly, ...] = ("GRCh38", "GRCh37")
-_CHROM_ON = {assembly: _naming_assembly(HEADERS["chrom"][0], assembly) for assembly in _NEWEST_FIRST}
+CHROM_ON = {assembly: _naming_assembly(HEADERS["chrom"][0], assembly) for assembly in _NEWEST_FIRST}
 _POS_ON = {assembly: _naming_assembly(HEADERS["pos"][1], assembly) for assembly in _NEWEST_FIRST}
 KEY_HEADERS = [
-    name for groups in (*HEADERS.values(), _CHROM_ON.values(), _POS_ON.values()) for g in groups for name in g
+    name for groups in (*HEADERS.values(), CHROM_ON.values(), _POS_ON.values()) for g in groups for name in g
 ]
 
 _SAMPLE_ROWS = 1000
@@ -234,7 +234,7 @@ def _place_on_assembly(
         columns["pos"] = positions[prefer if prefer and prefer in positions else next(iter(positions))]
     assembly = next((named for named, header in positions.items() if header == columns.get("pos")), None)
     if assembly and "chrom" not in chosen:
-        chrom = find_column(table, "chrom", [_CHROM_ON[assembly]], {}, section)
+        chrom = find_column(table, "chrom", [CHROM_ON[assembly]], {}, section)
         columns |= {"chrom": chrom} if chrom else {}
     return assembly
 

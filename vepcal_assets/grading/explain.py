@@ -16,13 +16,16 @@ from vepcal_assets.annotation.splicing import Splicing
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.settings import load_settings, settings_path
 from vepcal_assets.errors import SettingsError, VepcalError
+from vepcal_assets.files.coded import Coded
 from vepcal_assets.files.table import Block, Table
 from vepcal_assets.grading.explanation import Explained, Explanation, evidence_of
 from vepcal_assets.grading.formats.table import TableGrader
 from vepcal_assets.grading.job import Job
 from vepcal_assets.grading.lookup import open_lookup
+from vepcal_assets.grading.lookup_finder import Finder
 from vepcal_assets.grading.names import alleles_of
-from vepcal_assets.thresholds.scales import PUBLISHED, named, published_scales
+from vepcal_assets.sources.scores.keys import allele_key
+from vepcal_assets.thresholds.scales import PUBLISHED, named
 from vepcal_assets.transcripts.model import SPLICE_REGION
 from vepcal_assets.transcripts.spellings import Named, read_names
 
@@ -67,18 +70,19 @@ def explain(
     name = _read(variant, job, has_scores=bool(scores))
     on = one_assembly({"--assembly": job.assembly, variant: name.assembly}) or _assembly_of_settings(job)
     job = replace(job, assembly=on, assume_missense=assume_missense or not name.chrom)
-    alleles = _alleles(name, job, has_scores=bool(scores))
+    # The score files have a say in what the variant is, even where the user gives its score.
+    scales = [*job.request.inputs, *job.request.others]
+    lookup = open_lookup(scales, config, lambda: on, required=(), release=None) if name.chrom else None
+    finder = lookup.finder if lookup else None
+    alleles = _alleles(name, job, finder, has_scores=bool(scores))
+    if finder and name.alt and (fault := _contradiction(name, finder)):
+        raise VepcalError(f"{variant}: {fault} Check the variant, its strand and its assembly.")
 
     typed = {headers[predictor]: score for predictor, score in scores.items()}
     table = _table(variant, alleles, typed | ({"SpliceAI": spliceai} if spliceai else {}))
     grading = TableGrader(table, job)
     ((_, cells),) = grading.blocks()
     grader, added = grading.grader, dict(zip(grading.added, cells, strict=True))
-    if grader.lookup and grader.lookup.finder and grader.lookup.finder.disagreeing:
-        raise VepcalError(
-            f"{variant}: on {on}, the reference base at {alleles[0].chrom}:{alleles[0].pos} is not "
-            f"{alleles[0].ref}. Check the variant, its strand and its assembly."
-        )
 
     explained = []
     for row, allele in enumerate(alleles):
@@ -116,13 +120,10 @@ def _assembly_of_settings(job: Job) -> Assembly | None:
     return source.assembly or ("GRCh38" if source.kind == "clinvar" else None)
 
 
-def _alleles(name: Named, job: Job, *, has_scores: bool) -> list[Named]:
+def _alleles(name: Named, job: Job, finder: Finder | None, *, has_scores: bool) -> list[Named]:
     if not name.codon or not job.placer:
         return [name]
-    lookup = open_lookup(published_scales(), job.config, lambda: job.assembly, required=(), release=None)
-    (alleles,) = alleles_of(
-        [name], job.placer.model, lookup.finder.reader if lookup and lookup.finder else None
-    )
+    (alleles,) = alleles_of([name], job.placer.model, finder.reader if finder else None)
     if alleles[0].refusal:
         raise VepcalError(f"{name.gene} {name.protein_change}: {alleles[0].refusal}")
     if not alleles[0].alt and not has_scores:
@@ -131,6 +132,21 @@ def _alleles(name: Named, job: Job, *, has_scores: bool) -> list[Named]:
             "variant's coordinates, or its score, as in --score revel=0.8."
         )
     return alleles
+
+
+def _contradiction(name: Named, finder: Finder) -> str | None:
+    """What the score files say against an allele's reference base or its protein change."""
+    cells = [pa.array([str(part)]) for part in (name.chrom, name.pos, name.ref, name.alt)]
+    found, _ = finder.find(allele_key(*map(Coded.of, cells)), cells)
+    if finder.disagreeing:
+        return (
+            f"on {finder.reader.assembly}, the reference base at {name.chrom}:{name.pos} is not {name.ref}."
+        )
+    (stated,) = residue_pairs(pa.array([name.protein_change], pa.string())).to_pylist()
+    scored = {pair for entries in found for pair in residue_pairs(entries.change).drop_null().to_pylist()}
+    if stated and scored and stated not in scored:
+        return f"that allele changes {' or '.join(' to '.join(pair) for pair in sorted(scored))}."
+    return None
 
 
 def _table(variant: str, alleles: Sequence[Named], typed: Mapping[str, str]) -> Table:
@@ -172,6 +188,8 @@ def _described(allele: Named, decision: Decision, row: int, job: Job) -> Explain
 
 def _splicing(entries: Entries, job: Job) -> str:
     """What was and was not checked."""
+    if not len(entries):
+        return "Not checked, as there is nothing to grade."
     if entries.splice_region.any():
         place = f"The variant is within {SPLICE_REGION} bases of an exon's end."
     elif entries.residue.any():

@@ -84,6 +84,15 @@ class Explained:
     splicing: str
     predictors: dict[str, Evidence] = field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        """For a report. A change such as A/T, without its residue's number, names nothing."""
+        is_numbered = any(map(str.isdigit, self.protein_change or ""))
+        if self.gene and is_numbered:
+            return f"{self.gene} {self.protein_change}"
+        allele = self.allele and f"{self.allele}{f' ({self.assembly})' if self.assembly else ''}"
+        return f"{allele or 'this variant'}{f' in {self.gene}' if self.gene else ''}"
+
     def __str__(self) -> str:
         allele = self.allele and f"{self.allele} ({self.assembly or 'assembly not given'})"
         head = [("Allele", allele), ("Gene", self.gene), ("Transcript", self.transcript)]
@@ -119,22 +128,20 @@ def evidence_of(
     if points and points not in cuts:  # the thresholds went by a protein's accession
         return Evidence(title, score, points, note, scale.source, EVIDENCE[points])
     band = Band.of(cuts, points, scale)
-    name = (
-        " ".join(filter(None, (variant.gene, variant.protein_change)))
-        if variant.protein_change
-        else "this variant"
-    )
+    by_gene = cuts is not scale.thresholds
     finding = f"meets {EVIDENCE[points]}, for {_points(points)}" if points else "meets neither PP3 nor BP4"
     method = f", by the method of {_METHOD}" if scale.provenance["kind"] == "release" else ""
+    which = "; the genome-wide thresholds were used" if scale.rules.own and not by_gene else ""
     sentence = (
-        f"The {title} score of {name} is {_number(score)}. A score of {band} {finding} "
-        f"({scale.source}{method})."
+        f"The {title} score of {variant.name} is {_number(score)}. A score of {band} {finding} "
+        f"({scale.source}{method}{which})."
     )
+    if not variant.protein_change:
+        sentence += " This holds only if the variant is missense."
     cap = None
     if points + _PM1 > _CAP:
         left = f"may add at most {_points(_CAP - points)}" if points < _CAP else "adds nothing"
         cap = f"PP3 and PM1 together may not exceed Strong ({_METHOD}), so PM1 {left}."
-    by_gene = cuts is not scale.thresholds
     tests = tests_of_band(scale, points, job.config, by_gene=by_gene) if points else None
     return Evidence(title, score, points, note, scale.source, EVIDENCE[points], band, tests, sentence, cap)
 

@@ -17,7 +17,7 @@ from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.scores import scored_entries
 from vepcal_assets.annotation.splicing import is_of_another_tool, with_decimal_points
 from vepcal_assets.annotation.survey import Survey
-from vepcal_assets.cohort.placement import Placer
+from vepcal_assets.cohort.placement import Placer, Sites
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.grading.block import Block, Form, Grades
@@ -118,6 +118,9 @@ class Grader:
         self.decision = decision = decide(entries, len(live))
         reasons = np.where(live, decision.reasons, np.where(block.barred, block.barred, Reason.NO_SCORE))
 
+        if self._placer and located.sites:
+            reasons[self._rows_far_from_their_gene(self._placer, located.sites, decision)] = Reason.ELSEWHERE
+
         presumed = np.zeros(len(live), bool)  # taken to be missense, though nothing says so
         presumed[entries.row[entries.presumed]] = not self.job.assume_missense
         reasons[presumed & located.maybe_start & (reasons == Reason.NONE)] = Reason.MAYBE_START
@@ -176,6 +179,13 @@ class Grader:
         if self.lookup and self.lookup.finder:
             entries = self.lookup.finder.reader.with_protein_scores(entries, placer)
         return entries, unassigned
+
+    @staticmethod
+    def _rows_far_from_their_gene(placer: Placer, sites: Sites, decision: Decision) -> Ints:
+        """Their gene or their position is wrong, or they are on another assembly."""
+        entries, cases = decision.entries, decision.cases[decision.cases_of_rows]
+        chroms, positions = sites[0][entries.variant[cases]], sites[1][entries.variant[cases]]
+        return decision.rows[placer.model.far_from(entries.gene.take(cases), chroms, positions)]
 
     def _reasons_on(self, scale: Scale, of_all: Ints, presumed: Bools, unassigned: dict[str, Ints]) -> Ints:
         """The reasons that bar rows on every scale, and those that bar them on this one."""

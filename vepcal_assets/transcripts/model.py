@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from vepcal_assets.transcripts import stored
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 SPLICE_REGION = 3  # an exon's bases beside a junction that VEP calls a splice region
 SPLICE_SITE = 2  # an intron's bases at either end
 NO_JUNCTION = 10**9  # the distance to a junction in a transcript of one exon
+FAR = 500_000  # bases from a gene; hardly any of its other transcripts reach further
+_X = stored.chromosome_number("X")  # Y follows, and has some of its genes
 _POSITION_BITS = 32
 
 
@@ -61,11 +64,13 @@ def _sites(chromosomes: Ints, positions: Ints) -> Ints:
     return (chromosomes << _POSITION_BITS) + positions
 
 
+def _chromosomes(chroms: Coded) -> Ints:
+    numbers = [stored.chromosome_number(name) for name in chroms.values.to_pylist()]
+    return chroms.spread(np.array(numbers, np.int64))
+
+
 def _given_sites(chroms: Coded, positions: Ints) -> Ints:
-    numbers = np.array([stored.chromosome_number(name) for name in chroms.values.to_pylist()], np.int64)
-    return _sites(
-        chroms.spread(numbers), positions.astype(np.int64, copy=False).clip(0, 2**_POSITION_BITS - 1)
-    )
+    return _sites(_chromosomes(chroms), positions.astype(np.int64, copy=False).clip(0, 2**_POSITION_BITS - 1))
 
 
 class _Intervals:
@@ -133,6 +138,18 @@ class Model:
     def splice_sites(self, chroms: Coded, positions: Ints) -> Hits:
         """The transcripts in which each position is one of an intron's first or last two bases."""
         return Hits(*self._splice_sites.holding(_given_sites(chroms, positions)))
+
+    def far_from(self, genes: pa.Array, chroms: Coded, positions: Ints) -> Bools:
+        """Whether each position is far from the gene that has this current symbol, if the model has both."""
+        rows = pc.index_in(genes, self.transcripts["gene"])
+        is_known, rows = np.asarray(rows.is_valid()), np.asarray(rows.fill_null(0))
+        chromosome = _chromosomes(chroms)
+        start, end = (_integers(self.transcripts[name])[rows] for name in ("gene_start", "gene_end"))
+        is_near = (chromosome == self.chromosome[rows]) & (positions > start - FAR) & (positions < end + FAR)
+        is_on_both = (
+            (chromosome >= _X) & (self.chromosome[rows] >= _X) & (chromosome != self.chromosome[rows])
+        )
+        return np.asarray(is_known & (chromosome > 0) & (positions > 0) & ~is_near & ~is_on_both)
 
     def table(self, hits: Hits) -> pa.Table:
         """The hits' own columns, with each transcript's gene, refseq, ensembl, mark and strand."""

@@ -1,6 +1,7 @@
 """What a variant's name stands for, in each of the ways in which people write one."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,8 +31,10 @@ _SUBSTITUTION = re.compile(
 )
 _PROTEIN_CHANGE = re.compile(_CHANGE, re.I)
 _GENE_AND_CHANGE = re.compile(rf"(?P<gene>{_GENE})[:_ ]+\(?{_CHANGE}\)?", re.I)
-_GENE_AND_CODING = re.compile(rf"(?P<gene>{_GENE})[:_ ]+c\..*", re.I)
+_GENE_AND_CODING = re.compile(rf"(?P<gene>{_GENE})[:_ ]+(?P<rest>c\..*)", re.I)
 _GENE_ALONE = re.compile(rf"(?![cgp]\.|rs\d{{3}})(?:{_GENE})", re.I)  # RS1 is a gene
+_CHANGE_AS_GENE = re.compile(rf"(?:.*-)?{_RESIDUE}\d+(?:(?P<stop>X|Ter)|{_RESIDUE})", re.I)  # and so is S100P
+_PROTEIN = re.compile(r"[NX]P_\d|ENSP\d", re.I)
 _COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 
 NO_MODEL = (
@@ -59,11 +62,16 @@ class Named(NamedTuple):
     protein_change: str | None = None  # as the name spells it, without "p."
     codon: tuple[int, ...] | None = None  # three positions, in the transcript's direction
     note: str | None = None  # what was assumed
-    refusal: str | None = None
+    refusal: str | None = None  # a place beside it is a guess, which can only withhold points
+    is_wrong: bool = False  # and not only beyond what the model can read
 
 
 class _RefusedError(Exception):
     """Its text is the reason."""
+
+
+class _WrongError(_RefusedError):
+    """The name contradicts itself or the transcript that it names."""
 
 
 def read_names(names: pa.Array, model: Model | None) -> list[Named]:
@@ -119,7 +127,7 @@ class _Reader:
         try:
             return self._read(text)
         except _RefusedError as reason:
-            return Named(refusal=str(reason))
+            return Named(refusal=str(reason), is_wrong=isinstance(reason, _WrongError))
 
     def _read(self, text: str) -> Named:
         if name := _ON_TRANSCRIPT.fullmatch(text):
@@ -130,17 +138,23 @@ class _Reader:
             raise _RefusedError(f"{name['accession']} is a chromosome of neither GRCh37 nor GRCh38.")
         if name := _GENE_AND_CHANGE.fullmatch(text):
             return self._in_gene(name)
-        if _GENE_AND_CODING.fullmatch(text):
-            raise _RefusedError("A c. name needs its transcript, as in NM_007294.4:c.5558A>G.")
+        if name := _GENE_AND_CODING.fullmatch(text):
+            refusal = "A c. name needs its transcript, as in NM_007294.4:c.5558A>G."
+            return self._guessed_on_mane(name)._replace(refusal=refusal)
         if _GENE_ALONE.fullmatch(text):
             return self._gene_alone(text)
         raise _RefusedError(NOT_UNDERSTOOD)
 
     def _gene_alone(self, name: str) -> Named:
         """A gene that the model lacks keeps its name, since it may have thresholds all the same."""
-        if self._model is None:
+        if _PROTEIN.match(name):
+            raise _RefusedError("A protein's accession is not read. Give its gene or its transcript.")
+        gene = self._model and self._model.genes.identify(name)
+        change = _CHANGE_AS_GENE.fullmatch(name)
+        if change and (gene.match is Match.UNKNOWN if gene else change["stop"]):
+            raise _RefusedError(NOT_UNDERSTOOD)
+        if not gene:
             return Named(gene=name)
-        gene = self._model.genes.identify(name)
         if gene.match is Match.AMBIGUOUS:
             raise _RefusedError(f"{name} may mean {' or '.join(gene.candidates)}. Give the current symbol.")
         if gene.match is Match.UNKNOWN:
@@ -158,7 +172,17 @@ class _Reader:
         if others:
             also = " and ".join(str(other.name) for other in others)
             notes.append(f"The residue was counted on {chosen.name}; {also} may number it otherwise.")
-        return self._protein_change(chosen, name, " ".join(filter(None, notes)) or None)
+        try:
+            return self._protein_change(chosen, name, " ".join(filter(None, notes)) or None)
+        except _WrongError as fault:  # a longer isoform may have that residue
+            raise _RefusedError(fault) from None
+
+    def _guessed_on_mane(self, name: re.Match[str]) -> Named:
+        with suppress(_RefusedError):
+            transcripts = self.numbering.of_gene.get(self._gene_alone(name["gene"]).gene or "")
+            if transcripts and (change := _SUBSTITUTION.fullmatch(name["rest"])):
+                return self._substitution(transcripts[0], change, None)
+        return Named()
 
     def _on_transcript(self, name: re.Match[str]) -> Named:
         accession = name["accession"].upper()
@@ -185,17 +209,17 @@ class _Reader:
                 f"differently. Give coordinates, or the name on {' or '.join(known) or 'a MANE transcript'}."
             )
         if symbol not in (None, transcript.gene):
-            raise _RefusedError(f"{accession} is a transcript of {transcript.gene}, not of {gene}.")
+            raise _WrongError(f"{accession} is a transcript of {transcript.gene}, not of {gene}.")
         return transcript
 
     def _substitution(self, transcript: Transcript, change: re.Match[str], note: str | None) -> Named:
         base, offset = int(change["base"]), int(change["offset"] or 0)
         position = self.numbering.position(transcript, base, offset)
         if position is None:
-            raise _RefusedError(f"{transcript.name} has no base c.{base}{change['offset'] or ''}.")
+            raise _WrongError(f"{transcript.name} has no base c.{base}{change['offset'] or ''}.")
         residue = (base + 2) // 3
         if change["residue"] and not offset and int(change["residue"]) != residue:
-            raise _RefusedError(f"c.{base} is in codon {residue}, but the name says p.{change['change']}.")
+            raise _WrongError(f"c.{base} is in codon {residue}, but the name says p.{change['change']}.")
         ref, alt = change["ref"].upper(), change["alt"].upper()
         base_change = f"c.{base}{change['offset'] or ''}{ref}>{alt}"
         if transcript.strand < 0:
@@ -206,7 +230,7 @@ class _Reader:
         codon = self.numbering.codon(transcript, int(change["residue"]))
         if codon is None:
             residues = transcript.length // 3 - 1
-            raise _RefusedError(f"{transcript.gene} has {residues:,} residues on {transcript.name}.")
+            raise _WrongError(f"{transcript.gene} has {residues:,} residues on {transcript.name}.")
         return self._named(transcript, change, note, codon=codon)
 
     def _named(self, transcript: Transcript, change: re.Match[str], note: str | None, **place: Any) -> Named:

@@ -62,6 +62,21 @@ def table(header, rows):
         ("Consequence Impact", "missense high", "4"),
         ("Consequence LoF", "missense HC", ""),
         ("Protein LoF", "p.Arg28Gln .", "4"),
+        ("HGVSp Protein_change", "p.Trp30Ter R12Q", ""),
+        ("Name Protein_change", "NM_1.1(G1):c.120G>A(p.Arg40=) R22Q", ""),
+        ("Name Protein_change", "NM_1.1(G1):c.119G>A(p.Arg40Gln) R22Q", "4"),
+        ("most_severe_consequence canonical_consequence", "missense_variant synonymous_variant", ""),
+        ("most_severe_consequence MANE_consequence", "missense_variant missense_variant", "4"),
+        ("so all_mappings", "missense_variant ENST1:G1::stop_gained:p.Trp5Ter:c.15G>A", ""),
+        ("so all_mappings", "missense_variant ENST1:G1::missense_variant:p.Arg5Gln:c.14G>A", "4"),
+        (
+            "Variant_Classification Other_Transcripts",
+            "Missense_Mutation G1_ENST2.1_Nonsense_Mutation_p.W4*",
+            "",
+        ),
+        ("Ref Alt Allele Consequence", "G A T missense_variant", ""),
+        ("Ref Alt Allele Consequence", "G t T missense_variant", "4"),
+        ("cDNA Protein", "c.1798_1799GT>AA p.V600K", ""),
         ("Folge", "Stoppmutation", ""),
         ("Effet", "non-sens", ""),
         ("Effet", "faux-sens", ""),
@@ -111,6 +126,13 @@ def test_other_words_for_the_canonical_transcript(graded, header, yes):
     rows = f"1,5,C,T,missense,,0.951\n1,5,C,T,synonymous,{yes},0.951\n1,6,C,T,missense,{yes},0.951\n"
     text, summary = graded(f"chr,pos,ref,alt,consequence,{header},REVEL\n{rows}")
     assert (column(text, "revel_points"), summary.mark_columns) == (["", "", "4"], [header])
+
+
+@pytest.mark.parametrize("other", ["p.Trp5Ter,", "p.Arg28Gln,0.9"])
+def test_rows_with_the_same_allele_bear_on_each_other(graded, other):
+    rows = f"1,5,C,T,p.Arg28Gln,,0.011\n1,6,C,T,p.Arg28Gln,,0.011\n1,5,C,T,{other},0.011\n"
+    text, _ = graded(f"chr,pos,ref,alt,HGVSp,SpliceAI,REVEL\n{rows}")
+    assert column(text, "revel_points") == ["", "-4", ""]
 
 
 def test_a_tool_of_splicing_whose_score_is_in_another_cell(graded):
@@ -434,6 +456,15 @@ def test_empty_fields_past_the_declared_ones_must_be_in_every_entry(graded, smal
         ("AG,AL,DG,DL", "0.00,0.00,0.00,0.91", ""),
         ("DL", "0.91", "-4"),
         ("SpAI", "0.91", ""),
+        ("SAI_max", "0.91", ""),
+        ("RNA", "r.100_143del", ""),
+        ("is_splicing", "1", ""),
+        ("is_splicing", "0", "-4"),
+        ("Predicted Splicing Disrupted (Combined)", "True", ""),
+        ("splice_ai_consequence", "Donor loss", ""),
+        ("splice_ai,splice_ai_consequence", "0.01,Donor loss", "-4"),
+        ("SpliceAI_pred_DP_AG", "1", "-4"),
+        ("so,all_mappings", "missense_variant,ENST1:G1::splice_region_variant:p.Ala58Thr:c.172G>A", ""),
         ("delta_score", "0.91", ""),
         ("Effect,DS_AG,DS_AL,DS_DG,DS_DL", "missense&splice_region,0.00,0.00,0.00,", ""),
         ("Effect,DS_AG,DS_AL,DS_DG,DS_DL", "missense&splice_region,0.00,0.00,0.00,0.01", "-4"),

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import zipfile
 
 import pytest
 
@@ -91,6 +92,17 @@ def test_everything_else_is_kept_across_blocks(graded, monkeypatch):
     cells = [[cell.partition(";revel_")[0] for cell in line.split("\t")] for line in kept]
     assert "\r\n".join(map("\t".join, cells)) == before
     assert graded(text, "again.vcf")[0] == text
+
+
+def test_a_zipped_vcf_is_graded_and_one_in_utf_16_is_refused(tmp_path):
+    text = made(csq(), ("C", "T", "CSQ=T|missense_variant|0.95"))
+    with zipfile.ZipFile(tmp_path / "in.zip", "w") as archive:
+        archive.writestr("in.vcf", text)
+    grade_file(tmp_path / "in.zip", tmp_path / "out.vcf")
+    assert values((tmp_path / "out.vcf").read_text()) == ["4"]
+    (tmp_path / "in.vcf").write_text(text, "utf-16")
+    with pytest.raises(VepcalError, match="Save it as UTF-8"):
+        grade_file(tmp_path / "in.vcf", tmp_path / "out.vcf")
 
 
 def test_a_cut_off_file_is_refused(graded):

@@ -78,7 +78,7 @@ def test_veps_table_is_placed_by_its_locations(graded, lab):
     [
         ("Chr,Pos (hg19),Ref,Alt,", "1,{},G,A,"),
         ("Chr,Pos,Ref,Alt,", "1,{},G,A,"),
-        ("Chr,Pos_hg38,Ref,Alt,", "9,{},G,A,"),
+        ("Chr,Pos_hg38,Ref,Alt,", "1,{},G,A,"),
     ],
 )
 def test_names_place_the_rows_whose_alleles_do_not(graded, lab, header, cells):
@@ -196,6 +196,32 @@ def test_a_name_in_two_columns_is_placed(graded, lab, rows):
     assert "nothing is known about splicing" in column(text, "revel_note")[2]
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "note"),
+    [
+        ("gene,transcript,HGVSp", "ABC1,NM_9.1,p.Ala34Thr", "nothing is known about splicing"),
+        ("gene,transcript,HGVSp", "ABC1,NM_000001.2,p.Ala34Thr", "BP4 withheld in a splice region"),
+        ("gene,transcript,HGVSp", "ABC1,,p.Ala34Thr", "BP4 withheld in a splice region"),
+        ("gene,HGVSc", "ABC1,c.100G>A", "BP4 withheld in a splice region"),
+        ("variant", "ABC1 c.100G>A", "BP4 withheld in a splice region"),
+        ("variant", "ABC1 c.100+5G>A", "not missense"),
+        ("variant", "NM_000001.2:c.99999A>G", "its name gives no one allele"),
+        ("variant", "NM_000001.2(DEF2):c.29G>A", "its name gives no one allele"),
+        ("variant", "NM_000001.2:c.29G>A (p.Arg9Gln)", "its name gives no one allele"),
+        ("variant", "ABC1 R9000Q", "nothing is known about splicing"),
+        ("chr,pos_hg38,ref,alt,gene", "2,1029,G,A,ABC1", "its gene lies elsewhere"),
+        ("hg38_chr,hg38_pos,ref,alt,gene", "1,901029,G,A,ABC1", "its gene lies elsewhere"),
+        ("chr,pos_hg38,ref,alt,gene", "1,90000,G,A,ABC1", "nothing is known about splicing"),
+        ("chr,pos_hg38,ref,alt,gene", "2,1029,G,A,XYZ9", "nothing is known about splicing"),
+    ],
+)
+def test_a_row_with_its_own_score_is_checked_against_the_model(graded, lab, header, cells, note):
+    placed = {"variant": "ABC1 R10Q,0.5\n", "gene,transcript,HGVSp": "ABC1,,p.Arg10Gln,0.5\n"}.get(header, "")
+    text, _ = graded(f"{header},REVEL\n{cells},0.011\n{placed}", config=lab.config, predictors=["revel"])
+    assert note in column(text, "revel_note")[0]
+    assert column(text, "revel_points")[0] == ("-4" if note.startswith("nothing") else "")
+
+
 def explained(lab, *arguments):
     run = lab.vepcal("explain", *arguments, "--json")
     assert run.exit_code == 0, run.output
@@ -251,12 +277,29 @@ def test_explain_withholds_what_grade_would(lab, arguments, points):
         ("ABC1 G10W", "is R, not G"),
         ("TWIN R10W", "may mean ABC1 or DEF2"),
         ("ABC1", "--score"),
+        ("ABC1 c.28C>T", "needs its transcript"),
+        ("NM_000001.2:c.28C>T (p.Arg10Gln)", "changes R to W"),
+        ("R10X", "not a name that vepcal reads"),
+        ("ABC1-R10Q", "not a name that vepcal reads"),
+        ("NP_000001.1:p.Arg10Trp", "accession is not read"),
     ],
 )
 def test_explain_refuses_with_the_reason(lab, name, reason):
     run = lab.vepcal("explain", name)
     assert run.exit_code
     assert reason in run.stderr
+    if name != "ABC1":
+        assert reason in lab.vepcal("explain", name, "--score", "revel=0.9").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "begins", "is_assumed"),
+    [("1-1120-C-T", "1-1120-C-T (GRCh38) is", True), ("ABC1 R10W", "ABC1 R10W", False)],
+)
+def test_the_sentence_names_its_variant_and_what_was_assumed(lab, name, begins, is_assumed):
+    sentence = explained(lab, name, "--score", "revel=0.9")[0]["predictors"]["revel"]["sentence"]
+    assert sentence.startswith(f"The REVEL score of {begins}")
+    assert ("only if the variant is missense" in sentence) == is_assumed
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,8 @@ def test_a_gene_alone(model):
 def test_refusals(model, name, reason):
     named = read(name, model)
     assert reason in named.refusal
-    assert named._replace(refusal=None) == Named()
+    assert named.is_wrong == any(map(reason.__contains__, ("not of", "in codon", "has no base")))
+    assert named.chrom is None or "needs its transcript" in reason
 
 
 def test_names_that_need_a_model_say_so():

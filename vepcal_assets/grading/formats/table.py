@@ -62,6 +62,7 @@ class TableGrader:
         self._extra_keys = dict.fromkeys(extra_keys(table, self._extra), self._extra) if self._extra else {}
         self._packed: dict[str, str] = {}
         self._unnamed: Unnamed | None = None
+        self._first_refusal: str | None = None
         with closing(self._read(self._own)) as blocks:
             self._first = next(blocks, (None, dict.fromkeys(self._own, pa.array([], pa.string()))))[1]
         self.grader = Grader(table.where, self._form, lambda: self._surveyed(Survey(), self._first), job)
@@ -94,7 +95,7 @@ class TableGrader:
         found, alleles = self.grader.form.columns, self._alleles
         if (found.of_marks or found.transcripts) and not alleles.naming:
             self._unnamed = Unnamed(found, alleles.places, self._read(headers))
-        names = self._read(alleles.naming) if found.by_transcript and alleles.naming else ()
+        names = self._read(alleles.naming) if found.joins_rows and alleles.naming else ()
         scattered = Scattered.graded(
             (alleles.identities(cells) for _, cells in names), self._read(headers), self._graded
         )
@@ -113,6 +114,8 @@ class TableGrader:
             if not filled.all():
                 added = [pc.if_else(filled, cells, None) for cells in added]
             yield rows, [*arrays.values()], added
+        if self._first_refusal:
+            self._job.summary.note(f"Some names give no allele. The first: {self._first_refusal}")
         self.grader.finish()
 
     def _form(self, survey: Survey) -> Form:
@@ -164,21 +167,21 @@ class TableGrader:
         """A c. name or a protein change is on the model's assembly, and an NC_ accession states its own."""
         names = read_names(cells, self._model)
         refusals = [name.refusal for name in names if name.refusal]
-        if refusals and not any(name.chrom for name in names):
+        if refusals and not any(name.chrom and not name.refusal for name in names):
             raise VepcalError(f"{self.table.where}: {refusals[0]}")
         stated: dict[str, Assembly | None] = {f"names on {name.assembly}": name.assembly for name in names}
         return one_assembly(stated)
 
-    def _alleles_of_names(self, cells: pa.Array) -> list[Named | None]:
-        """Each row's allele; None where its name gives none, or several, or one on another assembly."""
-        finder, assembly = self.grader.lookup and self.grader.lookup.finder, self.grader.assembly_if_any
-        alleles = alleles_of(read_names(cells, self._model), self._model, finder.reader if finder else None)
-        if refusal := next((one[0].refusal for one in alleles if one[0].refusal), None):
-            self._job.summary.note(f"Some names give no allele. The first: {refusal}")
-        return [
-            one[0] if len(one) == 1 and one[0].chrom and one[0].assembly in (None, assembly) else None
-            for one in alleles
-        ]
+    def _alleles_of_names(self, cells: pa.Array) -> list[Named]:
+        """Each row's allele. It has no place where its name gives none, or several, or another assembly."""
+        lookup, assembly = self.grader.lookup, self.grader.assembly_if_any
+        reader = lookup.finder.reader if lookup and lookup.finder else None
+        alleles = []
+        for name, *others in alleles_of(read_names(cells, self._model), self._model, reader):
+            self._first_refusal = self._first_refusal or name.refusal
+            is_placed = not (others or name.refusal) and name.assembly in (None, assembly)
+            alleles.append(name if is_placed else Named(is_wrong=name.is_wrong))
+        return alleles
 
     def _first_cells(self, headers: Sequence[str] = ()) -> Arrays:
         """The first block's own columns. Packed ones never give the assembly, and are left empty."""

@@ -24,7 +24,7 @@ Arrays = Mapping[str, pa.Array]  # header -> untouched cells
 
 # What annotators and exports call the parts of an allele, beside the usual names.
 _MORE_HEADERS: dict[str, list[tuple[str, ...]]] = {
-    "chrom": [],
+    "chrom": [*keys.CHROM_ON.values()],
     "pos": [("Start_Position", "coordinate", "genomic_position")],
     "ref": [("Ref Base", "USED_REF")],
     "alt": [("Tumor_Seq_Allele2", "Alt Base", "Obs", "observed", "var_allele", "variant_allele")],

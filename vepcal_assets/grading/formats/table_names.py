@@ -19,10 +19,9 @@ from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.transcripts.spellings import read_names
 
 _ALL, _LAST = "(?s)(?P<all>.*)", "(?P<last>[^:]*)$"
-_SYMBOL, _SUBSTITUTION = (
-    r"^(?P<gene>[A-Z][\w-]*)$",
-    r"(?:^|:)(?P<change>p\.\(?[A-Za-z]{1,3}\d+[A-Za-z]{1,3}\)?)$",
-)
+_SYMBOL = r"^(?P<gene>[A-Z][\w-]*)$"
+_ACCESSION = r"^(?P<accession>(?:[NX]M_|ENST)[\d.]+)$"
+_SUBSTITUTION = r"(?:^|:)(?P<change>p\.\(?[A-Za-z]{1,3}\d+[A-Za-z]{1,3}\)?)$"
 
 
 @dataclass(frozen=True)
@@ -37,27 +36,38 @@ class NameColumns:
 
     @classmethod
     def in_parts(cls, columns: Columns, survey: Survey) -> NameColumns | None:
-        """A transcript and its c. name say where a variant is, or a gene and its protein change."""
+        """A gene or a transcript, with a c. name or a protein change, says where a variant is."""
         changes = [h for h in columns.changes if survey.mostly(h, "hgvs change", "short change")]
-        gene, change = next(iter(columns.genes), None), next(iter(changes), None)
-        if columns.transcripts and columns.base_changes:
-            return cls(None, gene, columns.transcripts[0], columns.base_changes[0], change)
-        return cls(gene=gene, change=change) if gene and change else None
+        transcripts = [*columns.transcripts, *(h for lists in columns.lists for h in lists.transcripts)]
+        gene, transcript, base_change, change = (
+            next(iter(headers), None)
+            for headers in (columns.genes, transcripts, columns.base_changes, changes)
+        )
+        if change and not transcript:  # the residue says more than a c. name without its transcript
+            base_change = None
+        is_enough = (gene or transcript) and (base_change or change)
+        return cls(None, gene, transcript, base_change, change) if is_enough else None
 
     def written(self, cells: Mapping[str, pa.Array]) -> pa.Array:
-        def part(header: str | None, pattern: str) -> pa.Array | None:
-            return pc.extract_regex(as_cells(cells[header]), pattern).flatten()[0] if header else None
-
         if self.whole:
             return as_cells(cells[self.whole])
-        if not self.transcript:
-            return pc.binary_join_element_wise(part(self.gene, _ALL), part(self.change, _LAST), " ")
-        name = pc.binary_join_element_wise(part(self.transcript, _ALL), part(self.base_change, _LAST), " ")
-        # With these, a name that contradicts its gene or its protein change is refused.
-        with_gene = [part(self.gene, _SYMBOL), name]
-        name = pc.coalesce(pc.binary_join_element_wise(*with_gene, " "), name) if self.gene else name
-        with_change = [name, part(self.change, _SUBSTITUTION)]
-        return pc.coalesce(pc.binary_join_element_wise(*with_change, " "), name) if self.change else name
+        nothing = pa.nulls(len(next(iter(cells.values()))), pa.string())
+
+        def part(header: str | None, pattern: str) -> pa.Array:
+            return pc.extract_regex(as_cells(cells[header]), pattern).flatten()[0] if header else nothing
+
+        # With its gene and its protein change, a name that contradicts either is refused.
+        transcript = part(self.transcript, _ALL if self.base_change else _ACCESSION)
+        owner = pc.coalesce(_spaced(part(self.gene, _SYMBOL), transcript), transcript, part(self.gene, _ALL))
+        if not self.base_change:
+            return _spaced(owner, part(self.change, _LAST))
+        name = _spaced(owner, part(self.base_change, _LAST))
+        return pc.coalesce(_spaced(name, part(self.change, _SUBSTITUTION)), name)
+
+
+def _spaced(first: pa.Array, second: pa.Array) -> pa.Array:
+    """Null where either is."""
+    return pc.binary_join_element_wise(first, second, " ")
 
 
 def with_named_exon_ends(located: Located, variants: Ints, names: pa.Array, placer: Placer) -> Located:

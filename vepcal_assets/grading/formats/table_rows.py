@@ -25,7 +25,9 @@ from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.transcripts.spellings import Named
 
 _INDEL_KINDS = r"^(ins|del|insertion|deletion|indel|duplication|[DTOM]NP|MNV)$"
-_HGVS_INDEL = r"(^|:)[cgn]\.[-+*\d_]+(del[ACGT]*(ins[ACGT]{2,})?|ins[ACGT\d]+|dup[ACGT]*)$"
+_HGVS_INDEL = (
+    r"(^|:)[cgn]\.[-+*\d_]+(del[ACGT]*(ins[ACGT]{2,})?|ins[ACGT\d]+|dup[ACGT]*|inv|[ACGT]{2,}>[ACGT]+)$"
+)
 _NAMES_A_PLACE = r"^(chr|NC_|m\.)|^[A-Z]+:|\d[_:\- ]?[ACGT]+[_:\->/ ][ACGT]"
 _CODONS = "^(?P<old>[ACGTacgt]+) ?[/>] ?(?P<new>[ACGTacgt]+)$"
 _HAS_A_STOP = r"\b(TAA|TAG|TGA)\b"
@@ -49,7 +51,7 @@ class Rows(Block):
         self._effects = effects
         self._named: list[pa.Array] = []
         self.line_rows = self.variants = np.arange(len(numbers))
-        if effects.by_transcript and alleles.naming:
+        if effects.joins_rows and alleles.naming:
             identities = alleles.identities(columns)
             self._refuse_continued_rows(identities)
             self.variants = same_numbers(identities)
@@ -69,12 +71,12 @@ class Rows(Block):
         alts = pc.ascii_upper(pc.coalesce(self._text("alt"), self._text("allele")))
         return np.asarray(pc.equal(named, alts).fill_null(True))
 
-    def take_alleles(self, alleles: Sequence[Named | None], *, needed: bool) -> None:
+    def take_alleles(self, alleles: Sequence[Named], *, needed: bool) -> None:
         """The alleles that the rows' names give. They are `needed` if the table has no scores."""
-        parts = ([getattr(allele, part, None) for allele in alleles] for part in keys.ALLELE)
+        parts = ([getattr(allele, part) for allele in alleles] for part in keys.ALLELE)
         self._named = [pa.array(part).cast(pa.string()) for part in parts]
-        lacks_allele = np.array([allele is None for allele in alleles], bool)
-        self.bar(lacks_allele & needed, Reason.UNPLACED_NAME)
+        is_barred = [allele.is_wrong or (needed and not allele.chrom) for allele in alleles]
+        self.bar(np.array(is_barred, bool), Reason.UNPLACED_NAME)
 
     def alleles(self) -> list[pa.Array]:
         return self._named or self._alleles.parts(self._columns)
@@ -146,6 +148,12 @@ class Rows(Block):
         for header in effects.genes[:1]:
             barred[matching(self.cells(header), _MITOCHONDRIAL_GENES)] = Reason.MITOCHONDRIAL
         barred[matching(allele, r"^[ACGTN*-]+[,;]") & (barred == Reason.NONE)] = Reason.UNASSIGNED
+        # A record that was split after annotation keeps the entries of its other alleles.
+        is_another_base = np.asarray(
+            pc.not_equal(pc.ascii_upper(allele), pc.ascii_upper(alt)).fill_null(False)
+        )
+        is_another_base &= matching(allele, "^[ACGT]$") & matching(alt, "^[ACGT]$")
+        barred[is_another_base & (barred == Reason.NONE)] = Reason.UNASSIGNED
         return barred
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.files import streams
+from vepcal_assets.files import streams, xlsx
 from vepcal_assets.grading.columns import Added
 from vepcal_assets.thresholds.scales import Scale
 
@@ -116,12 +116,15 @@ def encoded(text: str) -> bytes:
 
 def is_vcf(path: Path) -> bool:
     with streams.explained(path):
-        if streams.magic(path).startswith((streams.ZIP, streams.PARQUET)):
+        start = streams.magic(path)
+        if start.startswith(streams.PARQUET) or (start.startswith(streams.ZIP) and xlsx.is_workbook(path)):
             return False
         with streams.open_bytes(path) as stream:
             start = stream.read(1000)
     if start.startswith(b"BCF\x02"):
         raise VepcalError(f"{path} is BCF. Convert it first: bcftools view -Oz -o OUT.vcf.gz {path}")
+    if "##fileformat=VCF".encode("utf-16-le") in start:
+        raise VepcalError(f"{path} is a VCF in UTF-16, as PowerShell's > writes. Save it as UTF-8.")
     return b"##fileformat=VCF" in start or b"##INFO=<" in start
 
 
