@@ -17,7 +17,7 @@ from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.scores import scored_entries
 from vepcal_assets.annotation.splicing import is_of_another_tool, with_decimal_points
 from vepcal_assets.annotation.survey import Survey
-from vepcal_assets.cohort.placement import Placer, Sites
+from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.grading.block import Block, Form, Grades
@@ -25,6 +25,7 @@ from vepcal_assets.grading.columns import Added, Found
 from vepcal_assets.grading.job import Hindsight, Job, StartAgain
 from vepcal_assets.grading.locating import Located, locate
 from vepcal_assets.grading.lookup import Lookup, open_lookup
+from vepcal_assets.grading.misplaced import Misplaced
 from vepcal_assets.grading.plausibility import Finding
 from vepcal_assets.grading.points import Awarding
 from vepcal_assets.grading.scores import FileScores
@@ -48,6 +49,7 @@ class Grader:
         self.form = form = form_of(hindsight.survey if hindsight else first())
         self._search = job.request.search(form)
         self._placer = self._placer_on_the_files_assembly()
+        self._misplaced = Misplaced(self._placer.model) if self._placer else None
         self._find_scores()
         self._inputs = inputs_of(self.scales)
         self._own_scores = [scale.name for scale in self._inputs if scale.name in self.found]
@@ -118,8 +120,8 @@ class Grader:
         self.decision = decision = decide(entries, len(live))
         reasons = np.where(live, decision.reasons, np.where(block.barred, block.barred, Reason.NO_SCORE))
 
-        if self._placer and located.sites:
-            reasons[self._rows_far_from_their_gene(self._placer, located.sites, decision)] = Reason.ELSEWHERE
+        if self._misplaced and located.sites:
+            reasons[self._misplaced.rows(decision, located.sites)] = Reason.ELSEWHERE
 
         presumed = np.zeros(len(live), bool)  # taken to be missense, though nothing says so
         presumed[entries.row[entries.presumed]] = not self.job.assume_missense
@@ -144,7 +146,7 @@ class Grader:
                 self.survey, self._scores.judgements() if is_same_form else None
             )
             raise StartAgain
-        self.job.summary.note(*self._scores.notes())
+        self.job.summary.note(*self._scores.notes(), self._misplaced.note() if self._misplaced else None)
         if self.job.placer and any(scale.needs_genes for scale in self.scales):
             shared = self.job.placer.ambiguous.items()
             self.job.summary.note(
@@ -179,13 +181,6 @@ class Grader:
         if self.lookup and self.lookup.finder:
             entries = self.lookup.finder.reader.with_protein_scores(entries, placer)
         return entries, unassigned
-
-    @staticmethod
-    def _rows_far_from_their_gene(placer: Placer, sites: Sites, decision: Decision) -> Ints:
-        """Their gene or their position is wrong, or they are on another assembly."""
-        entries, cases = decision.entries, decision.cases[decision.cases_of_rows]
-        chroms, positions = sites[0][entries.variant[cases]], sites[1][entries.variant[cases]]
-        return decision.rows[placer.model.far_from(entries.gene.take(cases), chroms, positions)]
 
     def _reasons_on(self, scale: Scale, of_all: Ints, presumed: Bools, unassigned: dict[str, Ints]) -> Ints:
         """The reasons that bar rows on every scale, and those that bar them on this one."""

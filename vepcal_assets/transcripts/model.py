@@ -24,7 +24,7 @@ SPLICE_REGION = 3  # an exon's bases beside a junction that VEP calls a splice r
 SPLICE_SITE = 2  # an intron's bases at either end
 NO_JUNCTION = 10**9  # the distance to a junction in a transcript of one exon
 FAR = 500_000  # bases from a gene; hardly any of its other transcripts reach further
-_X = stored.chromosome_number("X")  # Y follows, and has some of its genes
+_X, _Y = map(stored.chromosome_number, "XY")
 _POSITION_BITS = 32
 
 
@@ -141,15 +141,13 @@ class Model:
 
     def far_from(self, genes: pa.Array, chroms: Coded, positions: Ints) -> Bools:
         """Whether each position is far from the gene that has this current symbol, if the model has both."""
-        rows = pc.index_in(genes, self.transcripts["gene"])
-        is_known, rows = np.asarray(rows.is_valid()), np.asarray(rows.fill_null(0))
-        chromosome = _chromosomes(chroms)
+        found = pc.index_in(genes, self.transcripts["gene"])
+        rows = np.asarray(found.fill_null(0))
+        ours, theirs = self.chromosome[rows], _chromosomes(chroms)  # 0 for a patch
         start, end = (_integers(self.transcripts[name])[rows] for name in ("gene_start", "gene_end"))
-        is_near = (chromosome == self.chromosome[rows]) & (positions > start - FAR) & (positions < end + FAR)
-        is_on_both = (
-            (chromosome >= _X) & (self.chromosome[rows] >= _X) & (chromosome != self.chromosome[rows])
-        )
-        return np.asarray(is_known & (chromosome > 0) & (positions > 0) & ~is_near & ~is_on_both)
+        can_tell = np.asarray(found.is_valid()) & (ours > 0) & (theirs > 0) & (positions > 0)
+        can_tell &= (ours != _X) | (theirs != _Y)  # pseudoautosomal genes count on X
+        return np.asarray(can_tell & ((ours != theirs) | (positions < start - FAR) | (positions > end + FAR)))
 
     def table(self, hits: Hits) -> pa.Table:
         """The hits' own columns, with each transcript's gene, refseq, ensembl, mark and strand."""

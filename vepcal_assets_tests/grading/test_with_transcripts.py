@@ -333,6 +333,30 @@ def test_the_cohort_gets_one_gene_and_a_residue(project):
     assert found["residue"].fillna(0).tolist() == [10, 10, 10, 0, 2, 0]
 
 
+def test_real_variants_lie_far_from_their_genes_only_on_the_wrong_assembly(real_data, project):
+    model = '[source]\nkind = "clinvar"\npath = "x.vcf"\n'
+    project.configure(
+        source=model + f'[transcripts]\nfile = "{real_data}/transcripts/mane_grch38_rebuilt.gtf.gz"\n'
+    )
+
+    def graded(table):
+        path, options = project.folder / "in.csv", {"predictors": ["revel"], "assembly": "GRCh38"}
+        table.to_csv(path, index=False)
+        summary = grade_file(path, project.folder / "out.csv", config=project.config, **options)
+        return summary.predictors["revel"].reasons["its gene lies elsewhere"], "Is the file on" in str(
+            summary
+        )
+
+    assert graded(pd.read_csv(real_data / "tables" / "alphamissense_revel.csv.gz")) == (0, False)
+    on_grch37 = pd.read_csv(real_data / "tables" / "clinvar2019_13_predictors.csv.gz", low_memory=False)
+    columns = {"hg19_chr": "chr", "hg19_pos(1-based)": "pos"}
+    far, is_noted = graded(
+        on_grch37.rename(columns=columns)[["chr", "pos", "ref", "alt", "genename", "REVEL_score"]]
+    )
+    assert far > 1000
+    assert is_noted
+
+
 def test_no_variant_of_data_s5_gets_bp4_at_an_exons_last_base(real_data, project):
     s5 = pd.read_csv(real_data / "tables" / "alphamissense_s5.csv.gz")
     alleles = s5["variant_id"].str.split("_", expand=True)
