@@ -35,7 +35,7 @@ from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.thresholds.scales import Scale
 
 # Threads lose time whenever they take turns at the interpreter, so each step on the text is a long one.
-_PART_BYTES = 8_000_000
+_PART_BYTES = 16_000_000
 # Each block costs some hundreds of calls, so it is as large as memory comfortably allows.
 _BLOCK_BYTES, _BLOCK_RECORDS, _BLOCK_PARSED_BYTES = 96_000_000, 150_000, 16_000_000
 _WRITES_MINUS_ONE = re.compile("echtvar|gnotate")  # for a variant that its source lacks
@@ -46,7 +46,10 @@ class VcfGrader:
         self.header, self.job = read_header(path), job
         job.summary.unit = "alleles"
         self.layouts = sorted(self.header.layouts, key=_preference)
-        with closing(read_parts(self.header, Part.whole, _PART_BYTES // 8)) as parts, streams.explained(path):
+        with (
+            closing(read_parts(self.header, Part.whole, _PART_BYTES // 16)) as parts,
+            streams.explained(path),
+        ):
             first = next(
                 (part for part in parts if len(part.parsed)),
                 Part.whole(Lines(np.frombuffer(b"\n", np.uint8), "\n")),
