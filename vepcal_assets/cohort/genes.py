@@ -33,7 +33,8 @@ def symbols(cell: str) -> Set[str]:
     """The symbols in a cell such as "BRCA1;BRCA1" or ClinVar's "ABC1-AS1:902|ABC1:901"."""
     if cell.isalnum():  # as nearly all are
         return frozenset([cell])
-    cell = _TRANSCRIPT_AFTER.sub("", _TRANSCRIPT_BEFORE.sub(r"\1", cell))
+    if "(" in cell or "_" in cell or "ENST" in cell:
+        cell = _TRANSCRIPT_AFTER.sub("", _TRANSCRIPT_BEFORE.sub(r"\1", cell))
     return frozenset(symbol.partition(":")[0].strip() for symbol in re.split(r"[|;,&]", cell)) - {"", "."}
 
 

@@ -86,9 +86,11 @@ class Placer:
 
         One gene's former symbol can be another's, so with `sites` it counts only where its gene lies.
         """
-        coded = Coded.of(cells)
+        is_current = pc.is_in(cells, self.model.transcripts["gene"])  # as most are, which need no more work
+        coded = Coded.of(pc.if_else(is_current, None, cells))
         found = [self._anywhere(cell) for cell in coded.values.to_pylist()]
         renamed = pa.array([cell.symbols for cell in found], pa.string()).take(coded.codes)
+        renamed = pc.if_else(is_current, cells, renamed)
         if not sites:
             return renamed
         has_a_synonym = np.array([cell.has_a_synonym for cell in found], bool)
@@ -114,12 +116,14 @@ class Placer:
         return {(self.model.genes.identify(name).symbol or name).upper() for name in names}
 
     def _current(self, cell: str | None, site: tuple[str, int] | None = None) -> _Current:
-        found = {name: self.model.genes.identify(name, site) for name in _names(cell)}
-        self.ambiguous |= {name: gene.candidates for name, gene in found.items() if gene.candidates}
-        return _Current(
-            ";".join(sorted({gene.symbol or name for name, gene in found.items()})) or None,
-            any(gene.match in (Match.SYNONYM, Match.AMBIGUOUS) for gene in found.values()),
-        )
+        current, has_a_synonym = set(), False
+        for name in _names(cell):
+            gene = self.model.genes.identify(name, site)
+            current.add(gene.symbol or name)
+            has_a_synonym |= gene.match in (Match.SYNONYM, Match.AMBIGUOUS)
+            if gene.candidates:
+                self.ambiguous[name] = gene.candidates
+        return _Current(";".join(sorted(current)) or None, has_a_synonym)
 
     def _entries(self, hits: Hits, **columns: object) -> Entries:
         rows, at = self.model.transcripts, hits.transcript

@@ -18,7 +18,7 @@ from vepcal_assets.files import streams
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.sources.raw import FEW_VALUES, RAW_SCHEMA
 
-BLOCK_BYTES = 16_000_000
+BLOCK_BYTES = 32_000_000
 # The raw schema, with columns that repeat their cells as dictionaries.
 CODED_SCHEMA = pa.schema(
     field.with_type(pa.dictionary(pa.int32(), field.type)) if field.name in FEW_VALUES else field

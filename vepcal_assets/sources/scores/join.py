@@ -24,7 +24,7 @@ from vepcal_assets.sources.scores.index import ScoreIndex
 from vepcal_assets.sources.scores.keys import variants_key
 from vepcal_assets.storage.store import Store
 
-BLOCK_VARIANTS = 30_000  # so that memory is used again, and one block is decided while another is read
+BLOCK_VARIANTS = 60_000  # so that memory is used again, and one block is decided while another is read
 
 
 def join_scores(
@@ -60,7 +60,9 @@ def _joined_block(
     variants: pd.DataFrame, reader: IndexReader, placer: Placer | None, has_effects: bool
 ) -> pd.DataFrame:
     indexes = reader.indexes.values()
-    genes, numbers = proteins.tidy_genes(as_arrow(variants["gene"])), np.arange(len(variants))
+    genes, numbers = as_arrow(variants["gene"]), np.arange(len(variants))
+    if not placer:  # which tidies them itself
+        genes = proteins.tidy_genes(genes)
     accessions, changes = (as_arrow(variants[name]) for name in ("protein", "protein_change"))
     own = Entries.of(numbers, row=numbers, gene=genes, protein=accessions, change=changes, effect=MISSENSE)
 
