@@ -17,16 +17,12 @@ from vepcal_assets.annotation.groups import NONE, Groups
 from vepcal_assets.annotation.lists import firsts
 from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
 from vepcal_assets.annotation.reasons import OVERRULED, Reason
-from vepcal_assets.annotation.splicing import Splicing
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.stats.inputs import Bools, Direction, Floats, Ints, sign
 
 _VEPS_MARGIN = 0.005
-_SPLICING_REASONS = {  # each outweighs those before it
-    Splicing.NOT_RULED_OUT: Reason.SPLICING_NOT_RULED_OUT,
-    Splicing.UNREADABLE: Reason.SPLICING_UNREADABLE,
-    Splicing.PREDICTED: Reason.SPLICING,
-}
+# SpliceAI's two limits are those of Walker et al. 2023. Pangolin's scores are read on the same scale.
+DELTA_RULED_OUT, DELTA_PREDICTED, DBSCSNV_PREDICTED = 0.1, 0.2, 0.6
 
 
 class Offers(NamedTuple):
@@ -168,28 +164,36 @@ def most_damaging_cases(
     return rows[best], cases[best]
 
 
-# 4. Splicing. Which predictions are low (CLEAR) is in `splicing._state`, with their limits.
+# 4. Splicing. A missense score cannot see it, so any doubt about it withholds BP4.
 
 
 def doubts_about_splicing(decision: Decision) -> Ints:
-    """For each case, the `Reason` to withhold BP4. A missense score cannot see splicing (Walker et al. 2023).
-
-    A prediction that is not low withholds it, whichever gene it is for. So does a splice region on any
-    transcript, unless a low prediction for the graded gene clears it.
-    """
+    """For each case, the `Reason` to withhold BP4. Each line outweighs those before it."""
     entries, cases = decision.entries, decision.cases
-    in_region = entries.by_variant.any(entries.splice_region)
-    reasons = np.where(in_region[cases], Reason.SPLICE_REGION, Reason.NONE)
+    delta, dbscsnv = entries.delta_score, entries.dbscsnv_score
 
-    cleared, low = _in_the_gene(entries, cases, in_region & (entries.splicing == Splicing.CLEAR))
-    genes, predicted = entries.gene.take(cases[cleared]), entries.splicing_genes.take(low)
-    for case, gene, named in zip(cleared, genes.to_pylist(), predicted.to_pylist(), strict=True):
-        if named is None or gene == UNNAMED or set(gene.split(";")) & set(named.split(";")):
-            reasons[case] = Reason.NONE
+    def in_any_gene(holds: Bools) -> Bools:
+        return entries.by_variant.any(holds)[cases]
 
-    for state, reason in _SPLICING_REASONS.items():
-        reasons[entries.by_variant.any(entries.splicing == state)[cases]] = reason
+    reasons = np.full(len(cases), Reason.NONE)
+    reasons[in_any_gene(entries.splice_region) & ~predicted_for_the_gene(decision)] = Reason.SPLICE_REGION
+    reasons[in_any_gene(delta > DELTA_RULED_OUT)] = Reason.SPLICING_NOT_RULED_OUT
+    reasons[in_any_gene((delta >= DELTA_PREDICTED) | (dbscsnv >= DBSCSNV_PREDICTED))] = Reason.SPLICING
+    reasons[in_any_gene((delta > 1) | (dbscsnv > 1))] = Reason.SPLICING_UNREADABLE
     return reasons
+
+
+def predicted_for_the_gene(decision: Decision) -> Bools:
+    """Only a whole prediction for the graded gene can clear a splice region. One that names none may be."""
+    entries, cases = decision.entries, decision.cases
+    could_clear = entries.has_whole_prediction & entries.by_variant.any(entries.splice_region)
+    case, entry = _in_the_gene(entries, cases, could_clear)
+    genes, predicted = entries.gene.take(cases[case]), entries.splicing_genes.take(entry)
+    is_predicted = np.zeros(len(cases), bool)
+    for at, gene, named in zip(case, genes.to_pylist(), predicted.to_pylist(), strict=True):
+        if named is None or gene == UNNAMED or set(gene.split(";")) & set(named.split(";")):
+            is_predicted[at] = True
+    return is_predicted
 
 
 # 5. Rounding. How it is recognised is in grading/plausibility.py.

@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 from vepcal_assets.annotation.effects import UNKNOWN_EFFECT
 from vepcal_assets.annotation.groups import Groups
 from vepcal_assets.annotation.marks import UNMARKED
-from vepcal_assets.annotation.splicing import Splicing
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
 
 OUTSIDE = -1  # in place of a row, for an entry from a score file, the transcript model or dbNSFP's lists
@@ -38,7 +37,9 @@ _DEFAULTS = {
     "presumed": False,
     "residue": 0,
     "splice_region": False,
-    "splicing": np.int8(Splicing.UNKNOWN),
+    "delta_score": np.nan,
+    "dbscsnv_score": np.nan,
+    "has_whole_prediction": False,
 }
 _COLUMNS = ("variant", *_TEXTS, *_DEFAULTS)
 
@@ -59,7 +60,9 @@ class Entries:
     presumed: Bools  # its effect is not given, and is taken to be missense
     residue: Ints  # its number, where the transcript model places the variant; else 0
     splice_region: Bools
-    splicing: Ints
+    delta_score: Floats  # SpliceAI's or Pangolin's highest; 1 for "splicing", and over 1 if unreadable
+    dbscsnv_score: Floats  # likewise
+    has_whole_prediction: Bools  # for this very allele, and not only for a gained site or in a remark
     splicing_genes: pa.Array  # those that the prediction names, joined by ";"
     scores: dict[str, Floats]  # by predictor
     flaws: dict[str, Ints]

@@ -11,33 +11,38 @@ from vepcal_assets.annotation.effects import matching
 from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.annotation.lists import filled, without_repeats
 from vepcal_assets.annotation.reading import Cells, Reading
-from vepcal_assets.annotation.splicing import Splicing
 from vepcal_assets.config.predictors import field_name
-from vepcal_assets.stats.inputs import Bools, Ints
+from vepcal_assets.stats.inputs import Bools, Floats
 
 
 def with_splicing(
     entries: Entries, reading: Reading, predictions: Cells, is_own: Callable[[str], Bools]
 ) -> Entries:
     """`predictions` gives those columns with decimal points, and `is_own` the lines that they are for."""
-    columns = reading.columns
-    states, genes = _states_in_words(reading), reading.first_of(())
+    columns, count = reading.columns, len(entries)
+    deltas, of_dbscsnv = _scores_in_words(reading), [np.full(count, np.nan)]
     parts = [header for header in columns.predictions if splicing.is_part(header)]
-    low_parts = np.zeros(len(entries), np.int64)
+    is_whole, own_parts, genes = np.zeros(count, bool), np.zeros(count, int), reading.first_of(())
     for header in columns.predictions:
         cells = predictions(header)
-        state, named = splicing.read_predictions(header, cells.take(reading.lines))
-        # Any prediction can withhold points. Only one for this allele and transcript can clear it.
-        clears = (
-            (state == Splicing.CLEAR) & is_own(header)[reading.lines] & filled(reading.spread(header, cells))
-        )
-        if header in parts:  # it takes each of SpliceAI's four scores that the file has
-            low_parts += clears
-            clears &= (low_parts >= min(len(parts), 4)) & splicing.can_clear(parts)
-        state[(state == Splicing.CLEAR) & ~clears] = Splicing.UNKNOWN
-        states, genes = np.maximum(states, state), pc.coalesce(genes, named)
-    genes = pc.coalesce(genes, without_repeats(reading.first_of(columns.predicted_genes)))
-    return replace(entries, splice_region=_in_a_region(reading), splicing=states, splicing_genes=genes)
+        scores, named = splicing.read_predictions(cells.take(reading.lines))
+        (of_dbscsnv if splicing.is_of_dbscsnv(header) else deltas).append(scores)
+        genes = pc.coalesce(genes, named)
+        is_its_own = ~np.isnan(scores) & is_own(header)[reading.lines] & filled(reading.spread(header, cells))
+        if header in parts:
+            own_parts += is_its_own
+        else:
+            is_whole |= is_its_own
+    if splicing.has_a_loss(parts):  # it takes each of SpliceAI's four scores that the file has
+        is_whole |= own_parts >= min(len(parts), 4)
+    return replace(
+        entries,
+        splice_region=_in_a_region(reading),
+        delta_score=np.fmax.reduce(deltas),
+        dbscsnv_score=np.fmax.reduce(of_dbscsnv),
+        has_whole_prediction=is_whole,
+        splicing_genes=pc.coalesce(genes, without_repeats(reading.first_of(columns.predicted_genes))),
+    )
 
 
 def _in_a_region(reading: Reading) -> Bools:
@@ -49,12 +54,12 @@ def _in_a_region(reading: Reading) -> Bools:
     return in_region
 
 
-def _states_in_words(reading: Reading) -> Ints:
-    """What ANNOVAR's Func and free remarks say."""
-    columns, states = reading.columns, np.full(len(reading.lines), Splicing.UNKNOWN)
+def _scores_in_words(reading: Reading) -> list[Floats]:
+    """What free remarks quote, and the top score where ANNOVAR's Func says splicing."""
+    columns, scores = reading.columns, [np.full(len(reading.lines), np.nan)]
     for header in (*columns.regions, *columns.other_consequences):
         if field_name(header).startswith("func"):
-            states[matching(reading.column(header), r"(^|[;,])splicing")] = Splicing.PREDICTED
+            scores.append(np.where(matching(reading.column(header), r"(^|[;,])splicing"), 1, np.nan))
     for header in columns.remarks:
-        states = np.maximum(states, splicing.quoted_predictions(reading.cells(header).take(reading.lines)))
-    return states
+        scores.append(splicing.quoted_predictions(reading.cells(header).take(reading.lines)))
+    return scores

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +11,8 @@ import pyarrow.compute as pc
 from vepcal_assets.annotation.effects import matching
 from vepcal_assets.config.predictors import field_name
 from vepcal_assets.files.cells import NUMBER
-from vepcal_assets.stats.inputs import Ints
+from vepcal_assets.stats.inputs import Floats
 
-# SpliceAI's two limits are those of Walker et al. 2023. Pangolin's scores are read on the same scale.
-SPLICEAI_CLEAR, SPLICEAI_PREDICTED, DBSCSNV_PREDICTED = 0.1, 0.2, 0.6
 IN_A_REGION = r"splice.?(region|donor|acceptor|site)"  # in a consequence
 FLAGGED = rf"{IN_A_REGION}|^(y|yes|true|1|x)$|^(donor|acceptor).(gain|loss)$"  # under a header about splicing
 # SpliceAI's gene and four scores, or Pangolin's gene and two, as each packs them in one cell.
@@ -45,21 +42,16 @@ _NOTHING_PREDICTED = re.compile(
     r"|r\.\(?(\?|=|\d+[acgu]>[acgu])\)?",  # an RNA that has no more than the substitution
     re.I,
 )
-
-
-class Splicing(IntEnum):
-    """What a prediction says, from least to most doubt."""
-
-    UNKNOWN = 0
-    CLEAR = 1
-    NOT_RULED_OUT = 2
-    UNREADABLE = 3
-    PREDICTED = 4
+UNREADABLE = np.inf  # in place of a score, as is any other number over 1
 
 
 class Prediction(NamedTuple):
-    score: float | None  # the highest; NaN where the cell has none, and None where it cannot be read
+    score: float  # the highest; NaN where the cell has none
     genes: str | None = None  # those that it names, joined by ";"
+
+
+def is_of_dbscsnv(header: str) -> bool:
+    return bool(_DBSCSNV.search(field_name(header)))
 
 
 def may_be_prediction(header: str) -> bool:
@@ -90,42 +82,28 @@ def is_part(header: str) -> bool:
     return bool(_PART.search(field_name(header)))
 
 
-def can_clear(parts: Sequence[str]) -> bool:
+def has_a_loss(parts: Sequence[str]) -> bool:
     """Scores for a gained site alone say nothing of the site that is there."""
     return any(re.search("l$|loss", field_name(header)) for header in parts)
 
 
-def quoted_predictions(remarks: pa.Array) -> Ints:
-    """Each remark's `Splicing`. A score in a sentence can withhold points, but clears nothing."""
+def quoted_predictions(remarks: pa.Array) -> Floats:
+    """The score that each remark quotes."""
     sentence = f"(?is)(?P<before>.*?){QUOTED_PREDICTION}[ :(]*(?P<after>.*)"
     before, after = pc.extract_regex(remarks, sentence).flatten()
     stands_before = matching(before, r"\d[.,]\d") & ~matching(after, r"\d")  # as in "0.85 (SpliceAI)"
-    quoted = pc.if_else(stands_before, before, after)
-    states, _ = read_predictions("spliceai", quoted)
+    scores, _ = read_predictions(pc.if_else(stands_before, before, after))
     is_name_alone = matching(before, "^$") & matching(after, "^$")  # its score is in some other cell
-    states[is_name_alone] = Splicing.UNREADABLE
-    return np.where(states == Splicing.CLEAR, Splicing.UNKNOWN, states)
+    return np.where(is_name_alone, UNREADABLE, scores)
 
 
-def read_predictions(header: str, cells: pa.Array) -> tuple[Ints, pa.Array]:
-    """Each cell's `Splicing`, and the genes that it names."""
-    of_dbscsnv = bool(_DBSCSNV.search(field_name(header)))
+def read_predictions(cells: pa.Array) -> tuple[Floats, pa.Array]:
+    """Each cell's score, and the genes that it names."""
     coded = pc.dictionary_encode(cells.fill_null(""))
     predictions = [prediction_in(cell) for cell in coded.dictionary.to_pylist()]
-    states = np.array([_state(score, of_dbscsnv) for score, _ in predictions], np.int64)
+    scores = np.array([score for score, _ in predictions]).round(6)  # as a float32, 0.1 is 0.10000000149
     genes = pa.array([genes for _, genes in predictions], pa.string())
-    return states.take(np.asarray(coded.indices, np.int64)), genes.take(coded.indices)
-
-
-def _state(score: float | None, of_dbscsnv: bool) -> Splicing:
-    if score is None or score > 1:
-        return Splicing.UNREADABLE
-    if np.isnan(score):
-        return Splicing.UNKNOWN
-    score = round(score, 6)  # as a float32, 0.1 is 0.10000000149
-    if score >= (DBSCSNV_PREDICTED if of_dbscsnv else SPLICEAI_PREDICTED):
-        return Splicing.PREDICTED
-    return Splicing.CLEAR if of_dbscsnv or score <= SPLICEAI_CLEAR else Splicing.NOT_RULED_OUT
+    return scores.take(np.asarray(coded.indices, np.int64)), genes.take(coded.indices)
 
 
 def with_decimal_points(cells: pa.Array, *, decimal_comma: bool) -> pa.Array:
@@ -143,7 +121,7 @@ def prediction_in(cell: str) -> Prediction:
     >>> prediction_in("ENSG1|3:0.02|-40:-0.8|Warnings:")
     Prediction(score=0.8, genes='ENSG1')
     >>> [prediction_in(cell).score for cell in (".&0.1&0.7", "donor loss (0.85)", "85%", "high")]
-    [0.7, 0.85, 0.85, None]
+    [0.7, 0.85, 0.85, inf]
     """
     if _NOTHING_PREDICTED.fullmatch(cell):
         return Prediction(np.nan)
@@ -160,7 +138,7 @@ def prediction_in(cell: str) -> Prediction:
         scores = [_number_among_words(score) for score in scores]
     scores = [score for score in scores if score.lower() not in ("", ".", "na", "nan")]
     if not all(re.match(NUMBER, score) for score in scores):
-        return Prediction(None)
+        return Prediction(UNREADABLE)
     return Prediction(max((abs(float(score)) for score in scores), default=np.nan), ";".join(genes) or None)
 
 

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from vepcal_assets.annotation.decide import Decision
 from vepcal_assets.annotation.effects import residue_pairs
 from vepcal_assets.annotation.entries import Entries
-from vepcal_assets.annotation.splicing import Splicing
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.settings import load_settings, settings_path
 from vepcal_assets.errors import SettingsError, VepcalError
@@ -198,7 +197,7 @@ def _splicing(entries: Entries, job: Job) -> str:
         place = "Exon ends were not checked, as the transcript model does not place the variant."
     else:
         place = f"Exon ends were not checked. {job.summary.why_no_transcripts}"
-    is_predicted = (entries.splicing != Splicing.UNKNOWN).any()
+    is_predicted = entries.has_whole_prediction.any()
     return f"{place} " + (
         "Your SpliceAI score was applied." if is_predicted else "No prediction was given (--spliceai)."
     )

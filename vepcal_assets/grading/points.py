@@ -10,7 +10,6 @@ from vepcal_assets.annotation.decide import CaseScores, Decision, doubts_about_s
 from vepcal_assets.annotation.entries import UNNAMED
 from vepcal_assets.annotation.lists import filled, firsts
 from vepcal_assets.annotation.reasons import Reason
-from vepcal_assets.annotation.splicing import Splicing
 from vepcal_assets.grading.block import REASON_TEXTS, Grades
 from vepcal_assets.stats.inputs import Floats, Ints, sign
 from vepcal_assets.thresholds.scales import Scale
@@ -26,8 +25,8 @@ class Awarding:
         self._decision, self._scores, self._has_model = decision, scores, has_model
         self._splicing = doubts_about_splicing(decision)
         entries = decision.entries
-        is_checked = entries.by_variant.any((entries.residue > 0) | (entries.splicing != Splicing.UNKNOWN))
-        self._unchecked = ~is_checked[decision.cases]
+        is_checked = entries.by_variant.any((entries.residue > 0) | entries.has_whole_prediction)
+        self._unchecked = ~is_checked[decision.cases] & (self._splicing == Reason.NONE)
 
     def grades(self, scale: Scale, reasons: Ints, *, looked_up: bool) -> Grades:
         """`reasons` are those that bar rows, whatever their score."""
