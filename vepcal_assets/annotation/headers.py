@@ -35,6 +35,11 @@ _CHANGES = [
     ("base__achange",),
     ("Amino_acids",),
 ]
+# ANNOVAR's other gene models speak through their ExonicFunc.
+_NAMES_OF_A_CHANGE = [
+    *(name for group in _CHANGES for name in group if not name.startswith("AAChange.")),
+    *("name", "variant", "hgvs", "protein"),
+]
 _REGIONS = [(f"Func.{model}",) for model in GENE_MODELS]
 _RESIDUES = [("aaref", "aaalt"), ("ref_aa", "alt_aa")]
 _AROUND_A_MARK = (
@@ -63,7 +68,8 @@ _GENES = [
 EFFECT_HEADERS = [name for group in (*_CONSEQUENCES, *_CHANGES, *_REGIONS, *_RESIDUES) for name in group]
 
 _ANNOVAR_FUNCTION = re.compile(r"(Exonic)?Func[._]\w*gene", re.IGNORECASE)
-_FREE_TEXT = re.compile(r"^id$|^sample|(note|remark|comment)s?$")
+_FREE_TEXT = re.compile(r"^id$|^sample|(note|remark|comment|mechanism)s?$")
+_NO_FLAG = re.compile(r"^no|check|review|assess")  # as in "No splice effect" or "Splicing checked"
 _CONSEQUENCE_WORDS = re.compile(r"effect|consequence|(variant|mutation)(type|class)")
 _CHANGE_WORDS = re.compile(r"variant|muta|change|protein|amino|^aa")
 _SAMPLE_ROWS = 2000
@@ -155,17 +161,21 @@ def effect_columns(
 
     changes = first_group(own, _CHANGES)
     if not any(_holds_changes(header, survey) for header in changes) and (changes or not residues):
-        changes += tuple(header for header in unassigned if _holds_changes(header, survey))
+        by_cells = [header for header in unassigned if _holds_changes(header, survey)]
+        # A comment may name another variant, so it serves only where nothing else does.
+        changes += tuple([header for header in by_cells if not _is_free_text(header)] or by_cells)
     changes = unless_chosen("protein_change", changes)
     consequences = first_group(own, _CONSEQUENCES)
     if not any(_holds_consequences(header, survey) for header in consequences):
         consequences += tuple(h for h in unassigned if h not in changes and _holds_consequences(h, survey))
-    consequences += tuple(h for h in unassigned if _names_a_mark(h) and _has_consequences(h, survey))
+    consequences += tuple(
+        h for h in unassigned if _is_of_the_main_transcript(h) and _has_consequences(h, survey)
+    )
     consequences = unless_chosen("consequence", consequences)
-    other_changes = [  # ANNOVAR's other gene models speak through their ExonicFunc
+    other_changes = [
         header
         for header in unassigned
-        if header not in changes and _holds_changes(header, survey) and not header.startswith("AAChange")
+        if header not in changes and _is_about_this_change(header) and _holds_changes(header, survey)
     ]
     others = [
         header
@@ -186,7 +196,7 @@ def effect_columns(
         marks = [header for header in marks if header not in theirs and not header.startswith("dbNSFP_")]
     tags = [h for h in own if survey.count(h, "tag") and not survey.count(h, "consequence", "pairs")]
     tags = [h for h in tags if not _holds_marks(h, survey) and not _is_free_text(h)]
-    deciding = unless_chosen("mane", marks if marks or tags else named(own, ["PICK"]))
+    deciding = unless_chosen("mane", marks)
     # In a file without one between its transcripts or marks, a bar packs fields.
     has_bars = any(survey.count(header, "bar") for header in transcripts or deciding)
     return Columns(
@@ -248,11 +258,21 @@ def _names_a_mark(header: str) -> bool:
     )
 
 
+def _is_of_the_main_transcript(header: str) -> bool:
+    return _names_a_mark(header) and "plus" not in header.lower()
+
+
+def _is_about_this_change(header: str) -> bool:
+    """Under another header may be another variant, such as a second allele or a relative's."""
+    return bool(named([header], _NAMES_OF_A_CHANGE)) or _is_of_the_main_transcript(header)
+
+
 def _may_flag_splicing(header: str) -> bool:
     """SpliceAI's positions are left out, as a 1 there is no yes."""
     name = field_name(header)
     is_of_a_prediction = may_be_prediction(header) and "consequence" not in name
-    return name == "variantclassification" or ("splic" in name and not is_of_a_prediction)
+    is_a_flag = "splic" in name and not (is_of_a_prediction or _NO_FLAG.search(name) or _is_free_text(header))
+    return is_a_flag or name == "variantclassification"
 
 
 def _has_consequences(header: str, survey: Survey) -> bool:

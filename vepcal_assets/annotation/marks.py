@@ -62,6 +62,6 @@ def listed_marks(columns: Mapping[str, pa.Array], transcripts: pa.Array) -> pa.A
 def _marked_by(header: str, cells: pa.Array, yes: str) -> Ints:
     coded = pc.dictionary_encode(cells, null_encoding="encode")
     is_plus = matching(coded.dictionary, "^(mane.?)?plus") | ("plus" in header.lower())
-    is_canonical = re.search(f"(?i){CANONICAL_WORDS}|^refseq.?select|pick$", header)
+    is_canonical = re.search(f"(?i){CANONICAL_WORDS}|^refseq.?select", header)
     mark = CANONICAL if is_canonical else np.where(is_plus, MANE_PLUS_CLINICAL, MANE_SELECT)
     return np.where(matching(coded.dictionary, yes), mark, UNMARKED).take(np.asarray(coded.indices, np.int64))

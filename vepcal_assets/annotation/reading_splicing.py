@@ -60,6 +60,8 @@ def _scores_in_words(reading: Reading) -> list[Floats]:
     for header in (*columns.regions, *columns.other_consequences):
         if field_name(header).startswith("func"):
             scores.append(np.where(matching(reading.column(header), r"(^|[;,])splicing"), 1, np.nan))
-    for header in columns.remarks:
-        scores.append(splicing.quoted_predictions(reading.cells(header).take(reading.lines)))
+    # A tool's name alone has its score in some other cell, which may not have been recognised.
+    of_name_alone = np.nan if columns.predictions else splicing.UNREADABLE
+    for remarks in map(reading.cells, columns.remarks):
+        scores.append(splicing.quoted_predictions(remarks.take(reading.lines), of_name_alone=of_name_alone))
     return scores

@@ -87,14 +87,14 @@ def has_a_loss(parts: Sequence[str]) -> bool:
     return any(re.search("l$|loss", field_name(header)) for header in parts)
 
 
-def quoted_predictions(remarks: pa.Array) -> Floats:
+def quoted_predictions(remarks: pa.Array, *, of_name_alone: float) -> Floats:
     """The score that each remark quotes."""
     sentence = f"(?is)(?P<before>.*?){QUOTED_PREDICTION}[ :(]*(?P<after>.*)"
     before, after = pc.extract_regex(remarks, sentence).flatten()
     stands_before = matching(before, r"\d[.,]\d") & ~matching(after, r"\d")  # as in "0.85 (SpliceAI)"
     scores, _ = read_predictions(pc.if_else(stands_before, before, after))
-    is_name_alone = matching(before, "^$") & matching(after, "^$")  # its score is in some other cell
-    return np.where(is_name_alone, UNREADABLE, scores)
+    is_name_alone = matching(before, "^$") & matching(after, "^$")
+    return np.where(is_name_alone, of_name_alone, scores)
 
 
 def read_predictions(cells: pa.Array) -> tuple[Floats, pa.Array]:

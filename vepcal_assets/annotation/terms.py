@@ -42,9 +42,10 @@ TERMS = {effect: [plain_name(word) for word in words.split()] for effect, words 
 _ANY_WORD = "|".join(re.sub("[_']", ".?", word) for words in _WORDS.values() for word in words.split())
 # How a lab's own words begin, in some languages. They show that a cell gives an effect, but not which.
 _NULL_STEMS = (
-    r"stop|non.?sens|sin.sentido|truncat|trunk|ptv\b|frame.?shift|splei(ß|ss)|start.?(codon|verlust)"
+    r"stopp?([^a-z]|$|mutation|codon)|non.?sens|sin.sentido|truncat|trunkier|ptv\b|frame.?shift|splei(ß|ss)"
+    r"|start.?(codon|verlust)"
 )
-_OTHER_STEMS = r"missense|faux.sens|sentido.err|synonym(ous|e?$)|sin[oó]nim|silenc?[tic]"
+_OTHER_STEMS = r"missense|faux.sens|sentido.err|synonym(ous|e?$)|sin[oó]nim|silenci[eo]"
 HAS_A_TERM = (
     rf"(^|[,;&|+/(=]|\\x3b|\\x2c) ?\*?({_ANY_WORD}) ?($|[,;&|+/()]|\\x3b|\\x2c)"
     rf"|:({_ANY_WORD}):|_(nonsense_mutation|nonstop_mutation|splice_site)_"  # OpenCRAVAT, Funcotator

@@ -77,6 +77,14 @@ def table(header, rows):
         ("Ref Alt Allele Consequence", "G A T missense_variant", ""),
         ("Ref Alt Allele Consequence", "G t T missense_variant", "4"),
         ("cDNA Protein", "c.1798_1799GT>AA p.V600K", ""),
+        ("Consequence HGVSp Second_allele", "missense p.Arg175His p.Arg213Ter", "4"),
+        ("Consequence HGVSp HGVSp_VEP", "missense p.Pro72Arg p.Pro72Arg;p.Met1?", "4"),
+        ("Consequence MANE_Plus_Clinical_consequence", "missense intron_variant", "4"),
+        ("Consequence MANE_Plus_Clinical_consequence", "missense stop_gained", ""),
+        ("Consequence Treatment Site Disease_mechanism", "missense stopped Trunk Truncating", "4"),
+        ("Consequence Pick", "missense maybe", "4"),
+        ("Protein Comment", "p.Arg175His trans:p.Arg213Ter", "4"),
+        ("Comment", "p.Arg213Ter", ""),
         ("Folge", "Stoppmutation", ""),
         ("Effet", "non-sens", ""),
         ("Effet", "faux-sens", ""),
@@ -119,9 +127,7 @@ def test_a_zygosity_after_a_name(graded, name, points):
     assert column(graded(f"Protein,REVEL\n{name},0.951\n")[0], "revel_points") == [points]
 
 
-@pytest.mark.parametrize(
-    ("header", "yes"), [("Kanonisch", "ja"), ("Transcrit canonique", "oui"), ("PICK", "1")]
-)
+@pytest.mark.parametrize(("header", "yes"), [("Kanonisch", "ja"), ("Transcrit canonique", "oui")])
 def test_other_words_for_the_canonical_transcript(graded, header, yes):
     rows = f"1,5,C,T,missense,,0.951\n1,5,C,T,synonymous,{yes},0.951\n1,6,C,T,missense,{yes},0.951\n"
     text, summary = graded(f"chr,pos,ref,alt,consequence,{header},REVEL\n{rows}")
@@ -460,6 +466,8 @@ def test_empty_fields_past_the_declared_ones_must_be_in_every_entry(graded, smal
         ("RNA", "r.100_143del", ""),
         ("is_splicing", "1", ""),
         ("is_splicing", "0", "-4"),
+        ("Splicing checked,No splice effect", "yes,TRUE", "-4"),
+        ("SpliceAI,Tools used", "0.01,SpliceAI", "-4"),
         ("Predicted Splicing Disrupted (Combined)", "True", ""),
         ("splice_ai_consequence", "Donor loss", ""),
         ("splice_ai,splice_ai_consequence", "0.01,Donor loss", "-4"),

@@ -199,7 +199,8 @@ def test_a_name_in_two_columns_is_placed(graded, lab, rows):
 @pytest.mark.parametrize(
     ("header", "cells", "note"),
     [
-        ("gene,transcript,HGVSp", "ABC1,NM_9.1,p.Ala34Thr", "nothing is known about splicing"),
+        ("gene,transcript,HGVSp", "ABC1,NM_9.1,p.Arg10Gln", "nothing is known about splicing"),
+        ("gene,transcript,HGVSp", "ABC1,NM_9.1,p.Ala34Thr", "BP4 withheld in a splice region"),
         ("gene,transcript,HGVSp", "ABC1,NM_000001.2,p.Ala34Thr", "BP4 withheld in a splice region"),
         ("gene,transcript,HGVSp", "ABC1,,p.Ala34Thr", "BP4 withheld in a splice region"),
         ("gene,HGVSc", "ABC1,c.100G>A", "BP4 withheld in a splice region"),

@@ -71,7 +71,8 @@ class TableGrader:
         self._alleles = self._allele_columns(form.table, form.columns, form.survey)
         # For rows whose alleles the model cannot place. VEP marks splice regions itself.
         in_parts = None if self._from_vep else NameColumns.in_parts(form.columns, form.survey)
-        self._second_names = self._alleles.name or in_parts
+        names = self._alleles.name or in_parts
+        self._second_names = names.and_by_gene() if names else []
         if isinstance(table, SheetTable):
             table.require_calculated(form.columns.headers)
         self._earlier = [header for scale in self.grader.scales for header in self.grader.earlier(scale)]
@@ -231,10 +232,11 @@ class TableGrader:
             block.bar(outranked, Reason.UNGROUPED)
             self._job.summary.note(_HOW_TO_NAME_VARIANTS)
         located = self.grader.locate(block)
-        if self._job.placer and self._second_names:
-            located = with_named_exon_ends(
-                located, block.variants, self._second_names.written(columns), self._job.placer
-            )
+        if self._job.placer:
+            for names in self._second_names:
+                located = with_named_exon_ends(
+                    located, block.variants, names.written(columns), self._job.placer
+                )
         pairs = zip(self.grader.scales, self.grader.grade(block, located), strict=True)
         return [cells for scale, grades in pairs for cells in self._cells(scale, grades)]
 

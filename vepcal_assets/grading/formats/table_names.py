@@ -48,6 +48,11 @@ class NameColumns:
         is_enough = (gene or transcript) and (base_change or change)
         return cls(None, gene, transcript, base_change, change) if is_enough else None
 
+    def and_by_gene(self) -> list[NameColumns]:
+        """These, and then the gene and residue alone, for a transcript that the model lacks."""
+        has_both = self.transcript and self.gene and self.change
+        return [self, NameColumns(gene=self.gene, change=self.change)] if has_both else [self]
+
     def written(self, cells: Mapping[str, pa.Array]) -> pa.Array:
         if self.whole:
             return as_cells(cells[self.whole])
