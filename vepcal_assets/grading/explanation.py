@@ -90,8 +90,10 @@ class Explained:
         is_numbered = any(map(str.isdigit, self.protein_change or ""))
         if self.gene and is_numbered:
             return f"{self.gene} {self.protein_change}"
-        allele = self.allele and f"{self.allele}{f' ({self.assembly})' if self.assembly else ''}"
-        return f"{allele or 'this variant'}{f' in {self.gene}' if self.gene else ''}"
+        name = self.allele or "this variant"
+        if self.allele and self.assembly:
+            name += f" ({self.assembly})"
+        return f"{name} in {self.gene}" if self.gene else name
 
     def __str__(self) -> str:
         allele = self.allele and f"{self.allele} ({self.assembly or 'assembly not given'})"

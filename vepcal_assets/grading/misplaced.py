@@ -33,6 +33,6 @@ class Misplaced:
             return None
         return (
             f"Only {self._placed:,} of {self._missense:,} missense variants lie in a coding sequence of the "
-            f"transcript model, so the others' exon ends were not checked. "
+            "transcript model, so the others' exon ends were not checked. "
             f"Is the file on {self._model.assembly}?"
         )
