@@ -124,6 +124,10 @@ class Survey:
             }
         )
         cells = cells.filter(matching(cells["cell"], _ANY_SIGN))
+        # No sign tells long numbers apart, so a column of positions or ids needs few searches.
+        cells = cells.set_column(1, "cell", pc.replace_substring_regex(cells["cell"], r"\d{5,}", "99999"))
+        cells = cells.group_by(["header", "cell"]).aggregate([("count", "sum")])
+        cells = cells.rename_columns({"count_sum": "count"})
         for sign, pattern in SIGNS.items():
             found = cells.filter(matching(cells["cell"], pattern)).group_by("header")
             for column in found.aggregate([("count", "sum")]).to_pylist():

@@ -15,6 +15,7 @@ from vepcal_assets.annotation.lists import as_cells, firsts
 from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.files.cells import tidy
+from vepcal_assets.files.streams import made_ahead
 from vepcal_assets.grading.formats.table_alleles import Arrays
 from vepcal_assets.stats.inputs import Bools, Ints
 
@@ -38,7 +39,7 @@ class Scattered:
         """`identities` name the variants in each of the `blocks`."""
         lots = [
             (rows, [*map(pc.dictionary_encode, grade(rows, cells))])  # coded, as there may be millions
-            for rows, cells in _scattered_lots(identities, blocks)
+            for rows, cells in made_ahead(_scattered_lots(identities, blocks))
         ]
         if not lots:
             return cls(np.zeros(0, np.int64), [])
