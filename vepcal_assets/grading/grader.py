@@ -231,7 +231,7 @@ class Grader:
 
     def _open_lookup(self, wanted: list[Scale], *, has_scores: bool, kept: Collection[str]) -> Lookup | None:
         job = self.job
-        if not wanted or not self.form.has_alleles:
+        if not self.form.has_alleles:
             return None
         required = job.request.required.difference(kept) if has_scores else {scale.name for scale in wanted}
         return open_lookup(
@@ -240,6 +240,7 @@ class Grader:
             self.assembly,
             required=required,
             release=None if self._placer else job.release,
+            unasked=[scale for scale in job.request.others if scale.name not in self._search.found],
         )
 
     def _refuse_clashes(self) -> None:

@@ -55,28 +55,32 @@ def open_lookup(
     *,
     required: Collection[str],
     release: str | None,
+    unasked: Sequence[Scale] = (),
 ) -> Lookup | None:
-    """Looks up those of `scales` for which the settings give a score file; None if there are none.
+    """Looks up those of `scales` for which the settings give a score file; None if no file has a say.
 
     What stands in the way of a scale in `required` is an error. For another scale it is a note, so that a
     file with scores of its own is graded whatever the state of the data folder. The variants of `release`
-    name the genes of scores that have none.
+    name the genes of scores that have none. The `unasked` would be looked up by default, so their files
+    still say what each variant is.
     """
-    if not scales or (config is None and not settings_path().exists()):
+    if not (scales or unasked) or (config is None and not settings_path().exists()):
         return None
     try:
         settings = load_settings(config)
     except VepcalError as error:
         if any(scale.name in required for scale in scales):
             raise
-        return Lookup(notes=[f"No scores were looked up. {error}"])
+        return Lookup(notes=[f"No scores were looked up. {error}"]) if scales else None
     indexed = {predictor.key: predictor for predictor in settings.panel if predictor.indexed}
     wanted = {scale.name: indexed[scale.key] for scale in scales if scale.key in indexed}
-    return _open(wanted, settings, cache(assembly), required, release) if wanted else None
+    consulted = {indexed[scale.key].name for scale in (*scales, *unasked) if scale.key in indexed}
+    return _open(wanted, consulted, settings, cache(assembly), required, release) if consulted else None
 
 
 def _open(
     wanted: dict[str, Predictor],
+    consulted: set[str],
     settings: Settings,
     assembly: Callable[[], Assembly | None],
     required: Collection[str],
@@ -111,7 +115,7 @@ def _open(
             raise faults[predictor.name]
         else:
             lookup.notes.append(f"{predictor.title} scores were not looked up. {faults[predictor.name]}")
-    if served and (on := assembly()):
+    if consulted - faults.keys() and (on := assembly()):
         store = Store(settings.data_dir)
         lookup.finder = Finder(
             IndexReader(served, usable.values(), on, store), ReleaseGenes(store, release) if release else None

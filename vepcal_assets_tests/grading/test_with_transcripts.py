@@ -99,6 +99,13 @@ def test_a_name_in_several_columns_must_agree_with_itself(graded, lab):
     assert column(text, "alphamissense_points") == ["-3", "", ""]
 
 
+@pytest.mark.parametrize("predictors", [[], ["cadd"]])
+def test_the_score_files_have_their_say_whichever_predictors_are_asked_for(graded, lab, predictors):
+    text = "chrom,pos,ref,alt,CADD_phred\n1,1028,C,T,29.1\n1,1120,C,T,29.1\n"
+    text, _ = graded(text, config=lab.config, assembly="GRCh38", predictors=predictors)
+    assert column(text, "cadd_points") == ["2", ""]
+
+
 def test_a_location_and_two_bases_are_an_allele(graded, lab):
     options = {"config": lab.config, "assembly": "GRCh38"}
     text, _ = graded("Location,Ref,Alt\nchr1:1029,G,A\n1:1027-1028,C,T\n", "in.csv", **options)
