@@ -62,10 +62,10 @@ class Survey:
     def add(self, header: str, cells: pa.Array) -> None:
         """Takes some of a column's cells, with nulls for missing ones."""
         self._counts[header]["filled"] += len(cells) - cells.null_count
-        self._counts[header]["bar"] += holds_any(cells, "|")
         if may_be_prediction(header):
             self._counts[header]["fraction"] += int(matching(cells, r"^-?0[.,]\d").sum())
         if np.frombuffer(cells.buffers()[2] or b"", np.uint8).max(initial=0) > ord("9"):  # not only numbers
+            self._counts[header]["bar"] += holds_any(cells, "|")
             distinct, counts = pc.value_counts(cells).flatten()
             self._pending.append((header, distinct, counts))
             self._pending_bytes += distinct.nbytes

@@ -6,9 +6,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from vepcal_assets.files.stretches import Words
 from vepcal_assets.stats.compiling import inlined
 
-Words = NDArray[np.uint64]
 Places = NDArray[np.int32]
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing

@@ -7,20 +7,11 @@ import pyarrow as pa
 
 from vepcal_assets.files import field_kernels as kernels
 from vepcal_assets.files.coded import Coded
-from vepcal_assets.files.field_kernels import Places, Words
+from vepcal_assets.files.field_kernels import Places
+from vepcal_assets.files.stretches import words_of
 from vepcal_assets.stats.inputs import Bools
 
 _PIECE = 2**18  # bytes that are searched at once, few enough to stay in the processor's cache
-
-
-def at_least(size: int, text: bytes | memoryview) -> bytes | memoryview:
-    """The text, with blanks after it if it is shorter, so that it can be read so many bytes at a time."""
-    return text if len(text) >= size else bytes(text).ljust(size)
-
-
-def words_of(content: bytes | memoryview | pa.Buffer) -> Words:
-    """The eight bytes from each byte on, as a number."""
-    return np.ndarray(len(content) - 7, "<u8", content, strides=(1,))
 
 
 def places_of(text: bytes, characters: bytes) -> tuple[Places, int]:
@@ -48,15 +39,11 @@ class Spans:
     def __getitem__(self, rows: Bools | Places) -> Spans:
         return Spans(self.text, self.starts[rows], self.ends[rows])
 
-    @property
-    def _words(self) -> Words:
-        return words_of(at_least(8, self.text))
-
     def cells(self) -> pa.Array:
         """Raises ArrowInvalid if they are not UTF-8."""
         offsets = np.empty(len(self.starts) + 1, np.int32)
         content = pa.allocate_buffer(int((self.ends - self.starts).sum()) + 16)
-        kernels.copy_spans(self._words, self.starts, self.ends, offsets, words_of(content))
+        kernels.copy_spans(words_of(self.text), self.starts, self.ends, offsets, words_of(content))
         content = content[: offsets[-1]]
         cells = pa.Array.from_buffers(pa.string(), len(self.starts), [None, pa.py_buffer(offsets), content])
         if np.frombuffer(content, np.int8).min(initial=0) < 0:
@@ -67,7 +54,7 @@ class Spans:
         codes, starts, lengths = (np.empty(len(self.starts), np.int32) for _ in range(3))
         seen = kernels.Seen(starts, lengths, np.empty(len(codes), np.uint64))
         slots = np.zeros(1 << (len(codes) * 3 // 2 + 1).bit_length(), np.int32)
-        count = kernels.code_spans(self._words, self.starts, self.ends, slots, codes, seen)
+        count = kernels.code_spans(words_of(self.text), self.starts, self.ends, slots, codes, seen)
         return Coded(codes, Spans(self.text, starts[:count], starts[:count] + lengths[:count]).cells())
 
 

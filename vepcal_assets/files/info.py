@@ -7,16 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from vepcal_assets.files.stretches import Places, content_of, cut
-
-Words = NDArray[np.uint64]
+from vepcal_assets.files.stretches import Offsets, Words, at_least, content_of, cut, words_of
 
 
 class Pairs:
     """The key=value pairs in some stretches of a text. Keys match whole, so CLNSIGINCL is never CLNSIG."""
 
-    def __init__(self, text: pa.Buffer, starts: Places, ends: Places) -> None:
-        self._text = text if len(text) >= 8 else bytes(text).ljust(8)
+    def __init__(self, text: pa.Buffer, starts: Offsets, ends: Offsets) -> None:
+        self._text = at_least(8, text)
         semicolons = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord(";"))
         self._starts, self._ends = starts, ends
         self._semicolons = np.append(semicolons, len(self._text))
@@ -26,14 +24,14 @@ class Pairs:
         counts = np.diff(self._first_semicolons, prepend=0, append=len(self._semicolons))
         self._owners = np.repeat(np.arange(-1, len(starts), dtype=np.int32), counts)
 
-    def _heads(self, places: Places) -> Words:
+    def _heads(self, places: Offsets) -> Words:
         """The eight bytes from each of these ascending places, as a number."""
-        words: Words = np.ndarray(len(self._text) - 7, "<u8", self._text, strides=(1,))
+        words = words_of(self._text)
         whole = np.searchsorted(places, len(words))
         near_end = words[-1] >> (8 * (places[whole:] - len(words) + 1)).astype(np.uint64)
         return np.concatenate([words[places[:whole]], near_end])
 
-    def values(self, key: str) -> tuple[Places, Places, Places]:
+    def values(self, key: str) -> tuple[Offsets, Offsets, Offsets]:
         """For each value of the key: its stretch, where it starts and where it ends."""
         prefix = f"{key}=".encode()
         first = np.flatnonzero(_begin_with(self._first_heads, prefix))

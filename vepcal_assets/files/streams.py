@@ -110,13 +110,15 @@ def _whole_lines(path: Path, encoding: str, sizes: Iterable[int], watch: Watcher
                 raise VepcalError(f"{path}, row {row} is over the limit of {MAX_ROW_BYTES:,} bytes.")
             if watch:
                 watch(path, file.tell(), file_size)
+            if not count:
+                break
             # A return at the very end may be the first half of a Windows line ending.
-            end = _after_last(b"\n", text) or _after_last(b"\r", text[:-1]) if count else len(text)
+            end = _after_last(b"\n", text) or _after_last(b"\r", text[:-1])
             if end:
                 yield text[:end]
-            if not count:
-                return
             rest, done = text[end:], done + end
+        if rest:
+            yield rest
 
 
 def _after_last(ending: bytes, text: memoryview) -> int:

@@ -14,6 +14,7 @@ from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.config.assemblies import Assembly
+from vepcal_assets.files.stretches import content_of
 from vepcal_assets.files.table import Table
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
 from vepcal_assets.stats.points import EVIDENCE
@@ -109,6 +110,5 @@ class Grades:
 
 def concatenated(*columns: pa.Array) -> bytes:
     """The columns' text, row after row. It is Arrow's own memory, which spares a copy of the whole file."""
-    rows = pc.binary_join_element_wise(*columns, "")
-    _, offsets, content = rows.buffers()
-    return cast(bytes, memoryview(content)[: np.frombuffer(offsets, np.int32)[len(rows)]])
+    text, bounds = content_of(pc.binary_join_element_wise(*columns, ""))
+    return cast(bytes, memoryview(text)[: bounds[-1]])

@@ -55,7 +55,7 @@ class Rows(Block):
             identities = alleles.identities(columns)
             self._refuse_continued_rows(identities)
             self.variants = same_numbers(identities)
-        self.barred = self._barred(effects)
+        self._bar_by_cells(effects)
 
     def add_to(self, survey: Survey, rows: Bools) -> None:
         """A table's cells are surveyed as they are read, since a block has only the columns in use."""
@@ -114,7 +114,7 @@ class Rows(Block):
             return pc.utf8_trim_whitespace(pc.cast(self._columns[header], pa.string()))
         return pa.nulls(len(self.numbers), pa.string())
 
-    def _barred(self, effects: Columns) -> Ints:
+    def _bar_by_cells(self, effects: Columns) -> None:
         roles, ids = self._alleles.headers.keys(), pc.coalesce(self._text("variant"), self._text("id"))
         allele = without_repeats(self._text("allele"))
         ref, alt = self._text("ref"), self._text("alt")
@@ -129,13 +129,12 @@ class Rows(Block):
                 else pc.extract_regex(ids, _ENDS_IN_ALLELES).flatten()
             )
         places = pc.if_else(matching(ids, _NAMES_A_PLACE), ids, None)  # M-1 may be a sample
-        barred = barred_alleles(pc.coalesce(self._text("chrom"), self._text("location"), places), ref, alt)
+        chroms = pc.coalesce(self._text("chrom"), self._text("location"), places)
+        self.barred = barred = barred_alleles(chroms, ref, alt)
         if "codons" in roles:
             codons = pc.extract_regex(self._text("codons"), _CODONS).flatten()
-            barred = np.where(barred, barred, barred_alleles(pa.nulls(len(barred), pa.string()), *codons))
-            barred[matching(self._text("codons"), _HAS_A_STOP) & (barred == Reason.NONE)] = (
-                Reason.NOT_MISSENSE
-            )
+            barred[:] = np.where(barred, barred, barred_alleles(pa.nulls(len(barred), pa.string()), *codons))
+            self.bar(matching(self._text("codons"), _HAS_A_STOP), Reason.NOT_MISSENSE)
         barred[matching(self._text("kind"), _INDEL_KINDS)] = Reason.NOT_SUBSTITUTION
         if "location" in roles:  # VEP's table, which may have no reference
             barred[matching(self._text("allele"), "^(-|[ACGT]{2,})$") & np.asarray(ref.is_null())] = (
@@ -147,14 +146,10 @@ class Rows(Block):
             barred[matching(names, r"(^|:)m\.\d")] = Reason.MITOCHONDRIAL
         for header in effects.genes[:1]:
             barred[matching(self.cells(header), _MITOCHONDRIAL_GENES)] = Reason.MITOCHONDRIAL
-        barred[matching(allele, r"^[ACGTN*-]+[,;]") & (barred == Reason.NONE)] = Reason.UNASSIGNED
+        self.bar(matching(allele, r"^[ACGTN*-]+[,;]"), Reason.UNASSIGNED)
         # A record that was split after annotation keeps the entries of its other alleles.
-        is_another_base = np.asarray(
-            pc.not_equal(pc.ascii_upper(allele), pc.ascii_upper(alt)).fill_null(False)
-        )
-        is_another_base &= matching(allele, "^[ACGT]$") & matching(alt, "^[ACGT]$")
-        barred[is_another_base & (barred == Reason.NONE)] = Reason.UNASSIGNED
-        return barred
+        differ = np.asarray(pc.not_equal(pc.ascii_upper(allele), pc.ascii_upper(alt)).fill_null(False))
+        self.bar(differ & matching(allele, "^[ACGT]$") & matching(alt, "^[ACGT]$"), Reason.UNASSIGNED)
 
 
 def filled_rows(arrays: Sequence[pa.Array]) -> Bools:

@@ -106,12 +106,9 @@ class Header:
             for line in self.lines[:-1]
             if not ((found := _DECLARATION.match(line)) and found[1] in replaced)
         ]
-        return encoded("".join([*kept, *(line + self.ending for line in declarations), self.lines[-1]]))
-
-
-def encoded(text: str) -> bytes:
-    """Bytes that are not UTF-8, as in a description typed on Windows, go out as they came in."""
-    return text.encode(errors="surrogateescape")
+        text = "".join([*kept, *(line + self.ending for line in declarations), self.lines[-1]])
+        # Bytes that are not UTF-8, as in a description typed on Windows, go out as they came in.
+        return text.encode(errors="surrogateescape")
 
 
 def is_vcf(path: Path) -> bool:

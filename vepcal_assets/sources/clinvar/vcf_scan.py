@@ -8,8 +8,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from vepcal_assets.files.coded import Coded
-from vepcal_assets.files.field_kernels import Places, Words
-from vepcal_assets.files.fields import Spans, at_least, words_of
+from vepcal_assets.files.field_kernels import Places
+from vepcal_assets.files.fields import Spans
+from vepcal_assets.files.stretches import Words, at_least, words_of
 from vepcal_assets.stats.compiling import compiled, inlined
 
 COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")

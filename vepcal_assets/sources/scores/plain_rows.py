@@ -5,14 +5,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from vepcal_assets.annotation.effects import STANDARD_RESIDUES
-from vepcal_assets.files.stretches import Places, content_of
+from vepcal_assets.files.stretches import Offsets, content_of
 from vepcal_assets.stats.inputs import Bools
 
 _IS_RESIDUE = np.zeros(256, bool)
 _IS_RESIDUE[list(STANDARD_RESIDUES.encode())] = True
 
 
-def _bytes_and_offsets(cells: pa.Array) -> tuple[NDArray[np.uint8], Places]:
+def _bytes_and_offsets(cells: pa.Array) -> tuple[NDArray[np.uint8], Offsets]:
     text, bounds = content_of(cells.cast(pa.string()))
     return np.frombuffer(text, np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
 
