@@ -25,10 +25,11 @@ def joined(sources: Sequence[Entries], *, file_gives_effects: bool) -> Entries:
     if entries.own.all():
         return _with_the_files_genes_settled(_one_account_of_each_transcript(entries, file_gives_effects))
     residues = _residue_numbers(entries.change)
-    kept = ~_in_another_reading_frame(entries, residues)
-    entries = _with_one_symbol_for_a_gene(entries[kept])
+    if (is_foreign := _in_another_reading_frame(entries, residues)).any():
+        entries, residues = entries[~is_foreign], residues[~is_foreign]
+    entries = _with_one_symbol_for_a_gene(entries)
     entries = _one_account_of_each_transcript(entries, file_gives_effects)
-    entries = _with_genes_by_residues(entries, residues[kept])
+    entries = _with_genes_by_residues(entries, residues)
     return _with_the_files_genes_settled(entries)
 
 
@@ -89,12 +90,12 @@ def _one_account_of_each_transcript(entries: Entries, file_gives_effects: bool) 
 
 def _one_symbol_where_transcripts_are_shared(entries: Entries, transcripts: Groups) -> pa.Array:
     """Two of the file's symbols on one transcript are one gene's, such as GBA and GBA1. The first serves."""
+    in_file = entries.own & filled(entries.gene)
+    if not (in_file & filled(entries.transcript_id)).any():
+        return entries.gene
     symbols = pc.unique(entries.gene).sort()
     symbol = np.asarray(pc.index_in(entries.gene, symbols), np.int64)
-    in_file = entries.own & filled(entries.gene)
     of_transcript = transcripts.lowest(symbol, among=in_file)
-    if (of_transcript == symbol)[in_file].all():
-        return entries.gene
     return symbols.take(np.where(in_file, entries.by_gene.lowest(of_transcript, among=in_file), symbol))
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.files.cells import split_members, tidy
-from vepcal_assets.stats.inputs import Bools, Ints
+from vepcal_assets.stats.inputs import Bools, Floats, Ints
 
 VEP_SEPARATORS = ",;"  # "&" joins the terms of one transcript
 DBNSFP_SEPARATORS = ";,&|"  # its own, and what annotators turn that into
@@ -107,19 +107,24 @@ def paired(one: Ints, other: Ints) -> Ints:
     return numbers
 
 
-def least(values: Ints, owners: Ints, count: int, default: int) -> Ints:
+def least[Values: (Ints, Floats)](values: Values, owners: Ints, count: int, default: float) -> Values:
     """Each owner's lowest value."""
     lowest = np.full(count, default, values.dtype)
     np.minimum.at(lowest, owners, values)
     return lowest
 
 
-def firsts(owners: Ints, *preferences: np.typing.ArrayLike) -> Ints:
-    """The position of each owner's best member: the lowest by the first preference, then by the next."""
-    if (owners[1:] > owners[:-1]).all():
-        return np.arange(len(owners))
-    order = np.lexsort((*map(np.asarray, reversed(preferences)), owners))
-    return np.compress(np.diff(owners[order], prepend=-1) != 0, order)
+def firsts(owners: Ints, *preferences: Ints | Floats | Bools) -> Ints:
+    """The position of each owner's best member: the lowest by the first preference, then by the next.
+
+    >>> firsts(np.array([1, 0, 1, 1]), np.array([np.nan, 5, 2, 2]), np.array([0, 0, 9, 8])).tolist()
+    [1, 3]
+    """
+    best, count = np.arange(len(owners)), owners.max(initial=0) + 1
+    for preference in (*preferences, best):
+        values, own = np.fmin(preference[best], np.inf), owners[best]  # NaN comes last
+        best = best[values == least(values, own, count, np.inf)[own]]
+    return best[np.argsort(owners[best], kind="stable")]
 
 
 def spans(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:

@@ -1,7 +1,10 @@
 """From the raw records and a curated table to the selected variants."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -11,7 +14,7 @@ from vepcal_assets.assets.raw import RAW, manifest_of
 from vepcal_assets.assets.step import Inputs
 from vepcal_assets.cohort import flags, labels
 from vepcal_assets.cohort.curation import Curation, curate
-from vepcal_assets.cohort.funnel import Selection, select
+from vepcal_assets.cohort.funnel import CARRIED, Selection, select
 from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import one_assembly
 from vepcal_assets.config.settings import DEFAULT_PREDICTORS
@@ -19,7 +22,7 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.sources.curated import read_curated
 from vepcal_assets.sources.raw import FEW_VALUES, RAW_COLUMNS, score_column
-from vepcal_assets.storage.staging import read_parquet
+from vepcal_assets.storage.staging import read_parquet, read_rows
 
 
 @dataclass(frozen=True)
@@ -35,23 +38,40 @@ class Records:
 
 def select_records(inputs: Inputs, placer: Placer | None) -> tuple[Selection, Records]:
     raw, absent = _read_raw(inputs)
+    completed = partial(_completed, inputs[RAW].tables["records"])
+    if inputs.settings.cohort.curated or raw["pos"].isna().all():
+        raw = completed(raw)
     curation = _curated(raw, inputs, placer)
     raw = curation.records
     from_source = {p.name: p.damaging for p in inputs.settings.panel if p.name in raw}
-    selection = select(raw, inputs.settings.cohort, from_source)
+    with ThreadPoolExecutor(1) as pool:
+        disease_genes = pool.submit(flags.genes_with_disease, raw)
+        unknown_terms = pool.submit(_unknown_terms, raw, manifest_of(inputs).is_public)
+        selection = select(raw, inputs.settings.cohort, from_source, completed)
     selection.excluded["overruled"] = curation.overruled
     selection.notes += curation.notes
     return selection, Records(
         count=len(raw) + curation.overruled,
         curated=int(raw["curated"].sum()) if "curated" in raw else None,
         absent=absent,
-        disease_genes=flags.genes_with_disease(raw),
-        unknown_terms=_unknown_terms(raw, manifest_of(inputs).is_public),
+        disease_genes=disease_genes.result(),
+        unknown_terms=unknown_terms.result(),
     )
 
 
+def _completed(path: Path, records: pd.DataFrame) -> pd.DataFrame:
+    """Some of the records that `_read_raw` gave, with the columns that it left out."""
+    if set(CARRIED) <= set(records):
+        return records
+    carried = read_rows(path, CARRIED, records.index.to_numpy()).set_axis(records.index)
+    return pd.concat([records, carried], axis="columns")[list(dict.fromkeys([*RAW_COLUMNS, *records]))]
+
+
 def _read_raw(inputs: Inputs) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The records, with a column for each predictor that they score, and the default ones that they lack."""
+    """The records, with a column for each predictor that they score, and the default ones that they lack.
+
+    The `CARRIED` columns are left out, as they would be most of the memory.
+    """
     settings, path = inputs.settings, inputs[RAW].tables["records"]
     offered = pq.read_schema(path).names
     from_source = [predictor for predictor in settings.panel if predictor.is_in_source]
@@ -61,7 +81,8 @@ def _read_raw(inputs: Inputs) -> tuple[pd.DataFrame, dict[str, str]]:
         return read_parquet(path, [name], read_dictionary=FEW_VALUES, pre_buffer=False)
 
     # A column at a time, since each takes several times its size while it is converted.
-    raw = pd.concat(streams.in_threads(read, [*RAW_COLUMNS, *names]), axis="columns")
+    wanted = [name for name in (*RAW_COLUMNS, *names) if name not in CARRIED]
+    raw = pd.concat(streams.in_threads(read, wanted), axis="columns")
     raw = raw.rename(columns={column: predictor.name for column, predictor in names.items()})
     absent = {}
     for predictor in from_source:

@@ -24,7 +24,7 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import as_arrow, as_text, is_among
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.files.keys import ALLELE, allele_names
-from vepcal_assets.stats.inputs import Bools, Direction, Ints
+from vepcal_assets.stats.inputs import Bools, Direction
 
 # In the order in which they are tried.
 REASONS = {
@@ -51,6 +51,8 @@ REASONS = {
     "repeated": "A repeat of a variant that is counted",
     "outside_genes": "Outside the chosen genes",
 }
+# Where alleles tell the variants apart, these columns have no say in which records stay.
+CARRIED = ("id", "clinvar_id", "protein", "frequency")
 _CODES = {outcome: code for code, outcome in enumerate([*REASONS, "pathogenic", "benign"])}
 _LABELLED = _CODES["pathogenic"]  # and any later code
 _CLASSES_WITH_A_SAY = ("pathogenic", "benign", "uncertain", "conflicting", "low_penetrance")
@@ -85,10 +87,16 @@ def star_counts(review_statuses: pd.Series[Any]) -> NDArray[np.float64]:
     return by_value(review_statuses, labels.stars).astype(np.float64)
 
 
-def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -> Selection:
+def select(
+    raw: pd.DataFrame,
+    cohort: Cohort,
+    scores: Mapping[str, Direction],
+    completed: Callable[[pd.DataFrame], pd.DataFrame] = lambda records: records,
+) -> Selection:
     """The labelled missense variants of `raw`, whose columns named in `scores` hold scores.
 
-    Text is slow, and few records stay, so they are judged by their columns' distinct cells.
+    Text is slow, and few records stay, so they are judged by their columns' distinct cells. Records with
+    alleles may come without the `CARRIED` columns, which `completed` then adds to those that stay.
     """
     if cohort.min_stars and not _has(raw, "review_status"):
         raise VepcalError(
@@ -98,17 +106,17 @@ def select(raw: pd.DataFrame, cohort: Cohort, scores: Mapping[str, Direction]) -
     identity, has_effects = _identity(raw), _has(raw, "consequence", "protein_change")
     outcomes = by_value(raw["significance"], lambda text: np.int8(_CODES[labels.classify(text)]))
     if identity == "allele":
-        outcomes[np.logical_or.reduce([raw[part].isna() for part in ALLELE])] = _CODES["unreadable_id"]
+        for part in ALLELE:
+            outcomes[raw[part].array.isna()] = _CODES["unreadable_id"]
     for reason, is_faulty in _faults(raw, outcomes.copy(), cohort, identity):
         outcomes[is_faulty & (outcomes >= _LABELLED)] = _CODES[reason]
     if has_effects:
         _exclude_other_effects(raw, outcomes)
-    if identity == "allele":
-        outcomes[_copies_on_y(raw, outcomes)] = _CODES["repeated"]
 
     kept = np.flatnonzero(outcomes >= _LABELLED)
-    rows = _as_variants(raw.take(kept), identity).assign(label=outcomes[kept] == _CODES["pathogenic"])
-    variants = _merge_repeats(rows, scores)
+    rows = _as_variants(completed(raw.take(kept)), identity)
+    rows["label"] = outcomes[kept] == _CODES["pathogenic"]
+    variants = _merge_repeats(_without_copies_on_y(rows) if identity == "allele" else rows, scores)
     excluded = {reason: int(np.count_nonzero(outcomes == _CODES[reason])) for reason in REASONS}
     excluded["repeated"] += len(rows) - len(variants)
     notes = [] if has_effects else [_TAKEN_AS_MISSENSE]
@@ -155,7 +163,7 @@ def _contradicted(raw: pd.DataFrame, classes: Outcomes, identity: str) -> Bools:
 
 def _may_be_repeated(raw: pd.DataFrame) -> Bools:
     """Whether a record shares a digest of its allele with another, as all repeats do."""
-    digests = np.array(raw["pos"].to_numpy(np.int64, na_value=0))
+    digests = raw["pos"].to_numpy(np.int32, na_value=0, copy=True)  # which may overflow
     for part in ("chrom", "ref", "alt"):  # in place, as there are millions
         digests *= 1_000_003
         digests += raw[part].astype("category").cat.codes.to_numpy()
@@ -174,10 +182,11 @@ def _exclude_other_effects(raw: pd.DataFrame, outcomes: Outcomes) -> None:
     outcomes[rows] = np.where(effects == MISSENSE, outcomes[rows], reasons.take(effects))
 
 
-def _copies_on_y(raw: pd.DataFrame, outcomes: Outcomes) -> Ints:
+def _without_copies_on_y(rows: pd.DataFrame) -> pd.DataFrame:
     """ClinVar places a pseudoautosomal variant on both X and Y, under one id."""
-    on_x, on_y = (np.flatnonzero((raw["chrom"] == name) & (outcomes >= _LABELLED)) for name in "XY")
-    return on_y[is_among(raw["clinvar_id"].take(on_y), raw["clinvar_id"].take(on_x))]
+    on_x, on_y = (rows["clinvar_id"][rows["chrom"] == name] for name in "XY")
+    copies = on_y.index[is_among(on_y, on_x)]
+    return rows.drop(index=copies) if len(copies) else rows
 
 
 def _as_variants(records: pd.DataFrame, identity: str) -> pd.DataFrame:

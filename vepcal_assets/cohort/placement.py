@@ -86,6 +86,8 @@ class Placer:
 
         One gene's former symbol can be another's, so with `sites` it counts only where its gene lies.
         """
+        if cells.null_count == len(cells):
+            return cells
         is_current = pc.is_in(cells, self.model.transcripts["gene"])  # as most are, which need no more work
         coded = Coded.of(pc.if_else(is_current, None, cells))
         found = [self._anywhere(cell) for cell in coded.values.to_pylist()]

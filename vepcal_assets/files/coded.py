@@ -55,7 +55,7 @@ class Coded:
 
     def spread(self, of_values: Any) -> NDArray[Any]:
         """A result for each of `values`, as one for each row."""
-        return np.asarray(of_values).take(self.codes)
+        return np.asarray(of_values)[self.codes]
 
     def cells(self) -> pa.Array:
         return self.values.take(self.codes)

@@ -239,15 +239,14 @@ def line_blocks(path: Path, *, skip_lines: int = 0, size: int = _CHUNK_BYTES) ->
                 yield block
 
 
-def first_lines(path: Path, count: int, encoding: str = UTF8) -> list[str]:
+def first_lines(path: Path, count: int, encoding: str = UTF8) -> Iterator[str]:
     """The start of a text file, with each line's own ending. Fewer lines, if they are very long."""
-    lines, size = [], 0
+    size = 0
     with explained(path), io.TextIOWrapper(open_bytes(path, encoding), "utf-8-sig", newline="") as text:
         for line in islice(text, count):
-            lines.append(line)
+            yield line
             if (size := size + len(line)) > 2 * MAX_ROW_BYTES:
                 break
-    return lines
 
 
 def text_encoding(path: Path) -> str:

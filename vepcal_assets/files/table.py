@@ -305,7 +305,7 @@ def _merged(blocks: Iterator[Block], min_rows: int) -> Iterator[Block]:
 
 def _open_text(path: Path, names: Names, header_optional: bool) -> tuple[TextTable, Search]:
     encoding = streams.text_encoding(path)
-    lines = streams.first_lines(path, SEARCH_ROWS, encoding)
+    lines = list(streams.first_lines(path, SEARCH_ROWS, encoding))
     if not "".join(lines).strip():
         raise VepcalError(f"{path} is empty.")
     # VEP's "##" lines include its command, whose list of dbNSFP columns can outdo the header.

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.storage.models import Columns, Model
 from vepcal_assets.storage.store import Json, Store, file_signature, read_json, strict_json
 
@@ -66,6 +67,17 @@ def read_parquet(path: Path, columns: Sequence[str] | None = None, **options: An
     # pandas' own reader imports Arrow's dataset layer, which costs more than most of these reads.
     with pq.ParquetFile(path, page_checksum_verification=True, **options) as file:
         return _as_frame(file.read(columns))
+
+
+def read_rows(path: Path, columns: Sequence[str], rows: Ints) -> pd.DataFrame:
+    """These rows, which ascend, without ever holding the whole of a column."""
+    with pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
+        parts, done = [], 0
+        for batch in file.iter_batches(columns=columns):
+            first, after = rows.searchsorted([done, done + len(batch)])
+            parts.append(batch.take(rows[first:after] - done))
+            done += len(batch)
+        return _as_frame(pa.Table.from_batches(parts, pa.schema(map(file.schema_arrow.field, columns))))
 
 
 @lru_cache(maxsize=256)

@@ -54,12 +54,13 @@ def convert(paths: Sequence[Path], assembly: Assembly | None, store: Store) -> S
 
 
 def _open(path: Path, assembly: Assembly | None) -> ClinvarFile[Any]:
-    lines = [line.rstrip("\r\n") for line in streams.first_lines(path, _HEADER_LINES)]
-    for height, line in enumerate(lines, 1):
+    head: list[str] = []
+    for line in streams.first_lines(path, _HEADER_LINES):
+        head.append(line.rstrip("\r\n"))
         if line.startswith("#CHROM\t"):
-            return open_vcf(path, lines[:height])
+            return open_vcf(path, head)
         if line.startswith(("#AlleleID\t", "AlleleID\t")):
-            return open_summary(path, lines[:height], assembly or DEFAULT_ASSEMBLY)
+            return open_summary(path, head, assembly or DEFAULT_ASSEMBLY)
     raise VepcalError(
         f"{path} is neither a ClinVar VCF nor a variant_summary, as it has no #CHROM or #AlleleID header "
         'with tabs. For a table of your own, use kind = "table".'
@@ -74,6 +75,7 @@ def _write(files: Sequence[ClinvarFile[Any]], path: Path) -> None:
         column_encoding={"pos": "DELTA_BINARY_PACKED"},
         compression="none",
         write_statistics=False,
+        write_batch_size=16_384,
         write_page_checksum=True,
         store_schema=False,  # so that the file reads as plain text, as every source's does
     ) as writer:
