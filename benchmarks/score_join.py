@@ -31,9 +31,10 @@ def run(scratch: Path, selection: str, release: Path, predictors: str) -> Cost:
     return measure(VEPCAL, "run", "--select", selection, "--config", config)
 
 
-def forget_clinvar(data: Path) -> None:
-    """Leaves only the score index and the transcript model, which a month does not change."""
-    for made in ("cache/clinvar", "cache/checksums", "staging/clinvar_raw", "staging/missense_variants"):
+def forget_clinvar(data: Path, release: Path) -> None:
+    """Leaves only what a month does not change: the score file's checksum and index, and the model."""
+    release.touch()  # so that its checksum is not remembered
+    for made in ("cache/clinvar", "staging/clinvar_raw", "staging/missense_variants"):
         shutil.rmtree(data / made)
 
 
@@ -61,7 +62,7 @@ def main() -> None:
         theirs, ours = [], []
         for _ in range(RUNS):
             theirs.append(annotate(folder / CLINVAR_FOR_BCFTOOLS, "alphamissense", folder, annotated))
-            forget_clinvar(scratch / "data")
+            forget_clinvar(scratch / "data", later)
             ours.append(run(scratch, cohort, later, alphamissense))
             print(f"bcftools {theirs[-1]}; a later month {ours[-1]}", flush=True)
         yardstick = typical(theirs)

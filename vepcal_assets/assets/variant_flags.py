@@ -31,9 +31,8 @@ def add_flags(
     if manifest.curated:
         variants["evidence_eligible"] = True
     else:
-        symbols = disease_genes.symbols | (placer.current_set(disease_genes.symbols) if placer else set())
         selection.notes += [] if manifest.simulated else disease_genes.notes
-        variants["evidence_eligible"], rules = flags.evidence_eligible(variants, symbols)
+        variants["evidence_eligible"], rules = flags.evidence_eligible(variants, disease_genes.symbols)
     if inputs.settings.holdout.earlier:
         _flag_status_then(selection, inputs)
     for predictor in present:

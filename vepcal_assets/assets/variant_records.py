@@ -45,7 +45,7 @@ def select_records(inputs: Inputs, placer: Placer | None) -> tuple[Selection, Re
     raw = curation.records
     from_source = {p.name: p.damaging for p in inputs.settings.panel if p.name in raw}
     with ThreadPoolExecutor(1) as pool:
-        disease_genes = pool.submit(flags.genes_with_disease, raw)
+        disease_genes = pool.submit(flags.genes_with_disease, raw, placer)
         unknown_terms = pool.submit(_unknown_terms, raw, manifest_of(inputs).is_public)
         selection = select(raw, inputs.settings.cohort, from_source, completed)
     selection.excluded["overruled"] = curation.overruled

@@ -29,12 +29,14 @@ class DiseaseGenes(NamedTuple):
     notes: list[str]
 
 
-def genes_with_disease(raw: pd.DataFrame) -> DiseaseGenes:
+def genes_with_disease(raw: pd.DataFrame, placer: Placer | None) -> DiseaseGenes:
     """The genes with a pathogenic record of any type, and a note if the source cannot supply every type."""
     is_pathogenic = by_value(raw["significance"], lambda text: labels.classify(text) == "pathogenic")
     rows = raw.loc[is_pathogenic, ["gene", "ref", "alt"]]
     cells = rows["gene"].dropna().unique().tolist()
     found = {symbol.upper() for cell in cells for symbol in genes.symbols(cell)}
+    if placer:
+        found |= placer.current_set(found)
     has_indels = (rows["ref"].str.len() != rows["alt"].str.len())[rows["ref"].notna()].any()
     return DiseaseGenes(found, [] if has_indels or not found else [_ONLY_SUBSTITUTIONS])
 

@@ -78,48 +78,57 @@ def _separators(text: Text, start: int) -> np.uint64:
     return np.uint64(bits >> np.uint64(start - first))
 
 
+@inlined
+def _next_separator(text: Text, offset: int, bits: np.uint64) -> tuple[int, int, np.uint64]:
+    """Its place. `offset` and `bits` say how far the search has come, and are given back for the next."""
+    while not bits:
+        offset += 64
+        bits = _separators(text, offset)
+    return offset + int(np.int64(trailing_zeros(bits))), offset, bits & (bits - np.uint64(1))
+
+
 @compiled
 def _read_lines(text: Text, words: Words, width: int, patterns: Any, found: _Found) -> bool:
     """Gives each wanted cell a code. False for a line of another width."""
-    line = column = start = 0
-    for offset in range(0, len(text), 64):
-        bits = _separators(text, offset)
-        while bits:
-            place = end = offset + int(np.int64(trailing_zeros(bits)))
-            bits &= bits - np.uint64(1)
-            separator, row = text[np.uint64(place)], -1
-            if column == _INFO:
-                end -= text[np.uint64(place - 1)] == _RETURN
-                row, start = _wanted_value(words, start, patterns)
-            elif separator == _SEMICOLON:
-                continue
+    start, offset, bits = 0, -64, np.uint64(0)
+    for line in range(found.codes.shape[1] - 1):
+        for column in range(width):
+            separator = _SEMICOLON
+            while separator == _SEMICOLON:
+                end, offset, bits = _next_separator(text, offset, bits)
+                separator = text[np.uint64(end)]
+                if column == _INFO:
+                    row, value = _wanted_value(words, start, patterns)
+                    if row >= 0:
+                        _note(words, value, end - (text[np.uint64(end - 1)] == _RETURN), row, line, found)
+                    start = end + 1
+            if (separator == _LINE_FEED) != (column == width - 1):
+                return False
+            if _POS <= column <= _ID:
+                found.codes[np.uint64(column), np.uint64(line)] = _new_code(start, end, column, found)
             elif column < _SITE:
-                row = column
-            cell = np.uint64(max(row, 0)), np.uint64(line)
-            # Only a key's first value counts, so that there are never more codes than lines.
-            if row >= 0 and end > start and not found.codes[cell]:
-                if _POS <= row <= _ID:
-                    found.codes[cell] = _new_code(start, end, row, found)
-                else:
-                    found.codes[cell] = _code(words, start, end, row, found)
-            start = place + 1
-            column += separator == _TAB
-            if separator == _LINE_FEED:
-                if column != width - 1:
-                    return False
-                line, column = line + 1, 0
+                _note(words, start, end, column, line, found)
+            start = end + 1
     return True
 
 
 @inlined
 def _wanted_value(words: Words, start: int, patterns: Any) -> tuple[int, int]:
     """The row in `_Found` of the pair at `start`, or -1, and where its value starts."""
-    first, second, row, length = _word_at(words, start), _word_at(words, start + 8), -1, 0
+    first = _word_at(words, start)
     for key in range(len(patterns)):
         head, tail, head_mask, tail_mask, size = patterns[key]
-        if (first & head_mask == head) & (second & tail_mask == tail):
-            row, length = _SITE + key, int(np.int64(size))
-    return row, start + length
+        if first & head_mask == head and _word_at(words, start + 8) & tail_mask == tail:
+            return _SITE + key, start + int(np.int64(size))
+    return -1, start
+
+
+@inlined
+def _note(words: Words, start: int, end: int, row: int, line: int, found: _Found) -> None:
+    """Only a key's first value counts, so that there are never more codes than lines."""
+    cell = np.uint64(row), np.uint64(line)
+    if end > start and not found.codes[cell]:
+        found.codes[cell] = _code(words, start, end, row, found)
 
 
 @inlined

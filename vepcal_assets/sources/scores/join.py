@@ -24,7 +24,7 @@ from vepcal_assets.sources.scores.index import ScoreIndex
 from vepcal_assets.sources.scores.keys import variants_key
 from vepcal_assets.storage.store import Store
 
-BLOCK_VARIANTS = 60_000  # so that memory is used again, and one block is decided while another is read
+BLOCK_VARIANTS = 30_000  # so that memory is used again, and one block is decided while another is read
 
 
 def join_scores(
