@@ -1,6 +1,7 @@
 """The model as one Parquet file, with a row for each transcript and for each gene that has none."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import pyarrow.parquet as pq
 
 from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.errors import VepcalError
+from vepcal_assets.storage.store import file_signature
 
 CHROMOSOMES = (*map(str, range(1, 23)), "X", "Y")
 SELECT, PLUS_CLINICAL, REFSEQ_SELECT = "MANE Select", "MANE Plus Clinical", "RefSeq Select"
@@ -57,6 +59,12 @@ def write(stored: Stored, path: Path) -> None:
 
 
 def read(path: Path) -> Stored:
+    return _read(path, file_signature(path))
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, _signature: tuple[int, ...]) -> Stored:
+    """Remembered, as a run or a grading reads its model several times."""
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             table = file.read()
