@@ -190,15 +190,17 @@ class VcfGrader:
         return "|".join(signs)
 
     def _blocks(self) -> Iterator[list[Part]]:
-        parts, size, records, parsed_size = [], 0, 0, 0.0
+        """The first are small, so that the other threads have work soon."""
+        parts, size, records, parsed_size, limit = [], 0, 0, 0.0, 0
         for part in read_parts(self.header, self._part, _PART_BYTES):
             parts.append(part)
             lines = part.lines
             size, records = size + lines.size, records + len(lines.rows)
             if not self.grader.reads_only_alleles:
                 parsed_size += lines.size * part.parsed.sum() / lines.count
-            if size >= _BLOCK_BYTES or records >= _BLOCK_RECORDS or parsed_size >= _BLOCK_PARSED_BYTES:
+            if size >= limit or records >= _BLOCK_RECORDS or parsed_size >= _BLOCK_PARSED_BYTES:
                 yield parts
+                limit = min(size + _PART_BYTES // 2, _BLOCK_BYTES)
                 parts, size, records, parsed_size = [], 0, 0, 0.0
         if parts:
             yield parts

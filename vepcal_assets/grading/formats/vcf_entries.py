@@ -22,7 +22,8 @@ class Annotation:
         self.records: Ints = np.asarray(pc.list_parent_indices(entries))  # of each entry
         self._texts = pc.list_flatten(entries)
         is_given = np.asarray(pc.binary_length(values).fill_null(0))[self.records] > len(".")
-        self.records, self._texts = self.records[is_given], self._texts.filter(is_given)
+        if not is_given.all():
+            self.records, self._texts = self.records[is_given], self._texts.filter(is_given)
         # Few of an entry's hundreds of fields are read, so the bars are found and the text is left whole.
         self._text, self._bounds = content_of(self._texts)
         bars = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord("|"))
