@@ -120,7 +120,7 @@ def firsts(owners: Ints, *preferences: Ints | Floats | Bools) -> Ints:
     >>> firsts(np.array([1, 0, 1, 1]), np.array([np.nan, 5, 2, 2]), np.array([0, 0, 9, 8])).tolist()
     [1, 3]
     """
-    best, count = np.arange(len(owners)), owners.max(initial=0) + 1
+    best, count = np.arange(len(owners)), int(owners.max(initial=0)) + 1
     for preference in (*preferences, best):
         values, own = np.fmin(preference[best], np.inf), owners[best]  # NaN comes last
         best = best[values == least(values, own, count, np.inf)[own]]

@@ -67,10 +67,6 @@ class Reading:
     def entries(self, rows: Ints, variants: Ints) -> Entries:
         """`rows` and `variants` are by line."""
         transcripts = self.first_of(self.columns.transcripts)
-        ensembl_ids = [  # beside a RefSeq transcript, VEP's MANE_SELECT has its twin
-            pc.if_else(pc.starts_with(ids, "ENST"), ids, None)
-            for ids in (transcripts, *map(self._mark_cells, self.columns.marks))
-        ]
         proteins = self.first_of(self.columns.proteins)
         if holds_any(self.changes, ":"):
             (accessions,) = pc.extract_regex(self.changes, "^(?P<accession>[^:;]+):[^:;]+$").flatten()
@@ -80,9 +76,7 @@ class Reading:
             row=rows[self.lines],
             gene=self.genes,
             transcript=transcripts,
-            transcript_id=unversioned(
-                pc.if_else(transcripts.is_valid(), pc.coalesce(*ensembl_ids, transcripts), None)
-            ),
+            transcript_id=self._transcript_ids(transcripts, variants[self.lines]),
             protein=proteins,
             change=self.changes,
             mark=self.marks,
@@ -169,6 +163,19 @@ class Reading:
         marks = {header: first_of((header,)) for header in lists.marks}
         genes = pc.coalesce(first_of(lists.genes), self.genes.take(entries))
         return Listed(transcripts, listed_marks(marks, transcripts), nothing, genes, nothing)
+
+    def _transcript_ids(self, transcripts: pa.Array, variants: Ints) -> pa.Array:
+        """A RefSeq transcript goes by its Ensembl twin's id. VEP's MANE_SELECT has the twin of either."""
+        ids, marks = unversioned(transcripts), map(self._mark_cells, self.columns.marks)
+        is_refseq = pc.starts_with(ids, "NM_").fill_null(False)
+        for twins in map(unversioned, marks) if is_refseq.true_count else ():
+            ids = pc.if_else(pc.and_(is_refseq, pc.starts_with(twins, "ENST").fill_null(False)), twins, ids)
+            # Another annotator's entry has no such mark, but the twin's entry may name it.
+            of_variant = pa.array(variants).cast(pa.string())
+            own, named = (pc.binary_join_element_wise(of_variant, cells, " ") for cells in (ids, twins))
+            naming = pc.index_in(own, named, skip_nulls=True)
+            ids = pc.if_else(is_refseq, pc.coalesce(ids.take(naming), ids), ids)
+        return ids
 
     def _mark_cells(self, header: str) -> pa.Array:
         """Some tables name the gene's MANE transcript in every row, which marks only that transcript's."""

@@ -250,6 +250,20 @@ def test_a_second_annotation_has_its_say(graded):
     assert values(text) == ["-4", None, None, None]
 
 
+def test_a_second_annotators_stop_counts_on_the_refseq_twin_of_the_mane_transcript(graded):
+    declared = csq("Allele|Consequence|SYMBOL|Feature|MANE_SELECT|REVEL")
+    declared += info(
+        "ANN", description="Functional annotations: 'Allele | Annotation | Gene_Name | Feature_ID' "
+    )
+    infos = [
+        f"CSQ=T|missense_variant|G|ENST1|{twin}|0.95;ANN=T|stop_gained|G|{other}"
+        for twin, other in [("NM_1.2", "NM_1.1"), ("NM_1.2", "NM_2.1"), ("NM_2.1", "NM_1.1")]
+    ]
+    text, _ = graded(made(declared, *(("C", "T", one) for one in infos)), "in.vcf")
+    assert values(text) == [None, "4", "4"]
+    assert values(text, "revel_note")[0] == "stop_gained_on_the_deciding_transcript"
+
+
 @pytest.mark.parametrize(
     ("gene", "points"),
     [("A1 (NM_000527.5)", "2"), ("NM_000527.5(A1)", "2"), ("A1;MIR6886", "2"), ("A1;B2", ""), ("B2;C3", "0")],
