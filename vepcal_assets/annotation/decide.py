@@ -13,9 +13,9 @@ import numpy as np
 
 from vepcal_assets.annotation.effects import MISSENSE, NOT_MISSENSE, UNKNOWN_EFFECT, UNREADABLE, matching
 from vepcal_assets.annotation.entries import ANOTHER, UNNAMED, Entries, Flaw
-from vepcal_assets.annotation.groups import NONE, Groups
+from vepcal_assets.annotation.groups import Groups
 from vepcal_assets.annotation.lists import firsts
-from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
+from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL, MANE_SELECT
 from vepcal_assets.annotation.reasons import OVERRULED, Reason
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.stats.inputs import Bools, Direction, Floats, Ints, sign
@@ -61,12 +61,10 @@ def decide(entries: Entries, row_count: int) -> Decision:
     effect = overruled_by_overlapping_genes(entries, mark, effect)
     graded = in_best_marked_genes(entries, mark, effect)
 
-    cases = entries.by_gene.one_of_each(graded)
-    case_of_entry = np.searchsorted(cases, entries.by_gene.first(graded))
-    of_rows = Groups(entries.row + 1, case_of_entry).one_of_each(graded)  # an entry for each row in each case
+    cases, rows, cases_of_rows = _cases(entries, graded)
     offers = entries_with_a_say_in_the_score(entries, cases)
     reasons = reasons_of_rows(entries, effect, graded, row_count)
-    return Decision(entries, cases, offers, entries.row[of_rows], case_of_entry[of_rows], reasons)
+    return Decision(entries, cases, offers, rows, cases_of_rows, reasons)
 
 
 # 1. The effect. Each entry is given the mark and the effect that decide in its gene.
@@ -83,7 +81,8 @@ def mark_and_effect_in_each_gene(entries: Entries) -> tuple[Ints, Ints]:
 def overruled_if_of_no_gene(entries: Entries, mark: Ints, effect: Ints) -> Ints:
     """A transcript with no gene of its own, such as a readthrough, yields to every better-marked one."""
     genes = Coded.of(entries.gene)
-    is_readthrough = matching(genes.values, r"^\w+-[A-Z]") & ~matching(genes.values, "^HLA-")
+    is_readthrough = matching(genes.values, r"^\w+-[A-Z]")  # two symbols, as in RPS10-NUDT3
+    is_readthrough &= ~matching(genes.values, "^HLA-")
     is_bare_id = matching(genes.values, r"^ENSG\d")
     of_no_gene = entries.in_gene(ANOTHER) | genes.spread(is_readthrough | is_bare_id)
     is_outranked = mark > entries.by_variant.lowest(mark)
@@ -102,6 +101,14 @@ def in_best_marked_genes(entries: Entries, mark: Ints, effect: Ints) -> Bools:
     """A row is graded if it is missense itself and in its gene. Of several genes, the best marked count."""
     is_missense = entries.own & (entries.effect == MISSENSE) & (effect == MISSENSE)
     return np.asarray(is_missense & (mark == entries.by_variant.lowest(mark, among=is_missense)))
+
+
+def rows_of_an_unknown_mane(decision: Decision) -> Ints:
+    """A file may name a MANE transcript that cannot be told from the others. Then none may decide."""
+    entries, cases = decision.entries, decision.cases
+    has_a_mane = entries.by_gene.lowest(entries.mark) <= MANE_PLUS_CLINICAL
+    is_unknown = entries.by_gene.any(entries.mark_is_unmatched) & ~has_a_mane
+    return decision.rows[is_unknown[cases[decision.cases_of_rows]]]
 
 
 def reasons_of_rows(entries: Entries, effect: Ints, graded: Bools, count: int) -> Ints:
@@ -134,8 +141,14 @@ def deciding_scores(decision: Decision, predictor: str, damaging: Direction) -> 
     scores, flaws = entries.score(predictor), entries.flaw(predictor)
     mildness = -sign(damaging) * scores[entry]
     mark = entries.mark[entry]
-    rank = np.where(deciding, mark, NONE)  # the other transcripts come last, and are all alike
-    best = firsts(case, np.isnan(mildness), rank, mildness, mark)
+    best = firsts(  # in each case, by the first of these in which two offers differ:
+        case,
+        np.isnan(mildness),  # one that has a score,
+        ~deciding,  # a deciding transcript,
+        deciding & (mark != MANE_SELECT),  # MANE Select,
+        mildness,  # the more damaging score,
+        mark,  # and for the note, the better mark
+    )
     chosen = entry[best]  # every case has an offer, which is its own entry
     has_score = ~np.isnan(scores[chosen])
 
@@ -160,7 +173,7 @@ def most_damaging_cases(
 ) -> tuple[Ints, Ints]:
     """A row that is missense in several equally marked genes gets the most damaging of their grades."""
     rows, cases = decision.rows, decision.cases_of_rows
-    best = firsts(rows, -points[cases], -sign(damaging) * scores[cases])
+    best = firsts(rows, -points[cases], -sign(damaging) * scores[cases])  # by points, and then by score
     return rows[best], cases[best]
 
 
@@ -179,12 +192,16 @@ def doubts_about_splicing(decision: Decision) -> Ints:
     reasons[in_any_gene(entries.splice_region) & ~predicted_for_the_gene(decision)] = Reason.SPLICE_REGION
     reasons[in_any_gene(delta > DELTA_RULED_OUT)] = Reason.SPLICING_NOT_RULED_OUT
     reasons[in_any_gene((delta >= DELTA_PREDICTED) | (dbscsnv >= DBSCSNV_PREDICTED))] = Reason.SPLICING
-    reasons[in_any_gene((delta > 1) | (dbscsnv > 1))] = Reason.SPLICING_UNREADABLE
+    is_unreadable = (delta > 1) | (dbscsnv > 1)  # no real score is
+    reasons[in_any_gene(is_unreadable)] = Reason.SPLICING_UNREADABLE
     return reasons
 
 
 def predicted_for_the_gene(decision: Decision) -> Bools:
-    """Only a whole prediction for the graded gene can clear a splice region. One that names none may be."""
+    """Only a whole prediction for the graded gene can clear a splice region. One that names none may be.
+
+    Its score is not looked at here, as one that is not low withholds BP4 by itself.
+    """
     entries, cases = decision.entries, decision.cases
     could_clear = entries.has_whole_prediction & entries.by_variant.any(entries.splice_region)
     case, entry = _in_the_gene(entries, cases, could_clear)
@@ -208,9 +225,17 @@ def points_of_rounded(low: Floats, high: Floats) -> Floats:
     return np.where(low * high < 0, 0, weaker)
 
 
+def _cases(entries: Entries, graded: Bools) -> tuple[Ints, Ints, Ints]:
+    """Numbers the cases and their rows, as `Decision` has them. It decides nothing."""
+    cases = entries.by_gene.one_of_each(graded)
+    case_of_entry = np.searchsorted(cases, entries.by_gene.first(graded))
+    of_rows = Groups(entries.row + 1, case_of_entry).one_of_each(graded)  # an entry for each row in each case
+    return cases, entries.row[of_rows], case_of_entry[of_rows]
+
+
 def _as_one_mane(marks: Ints) -> Ints:
     """Select and Plus Clinical have the same say."""
-    return np.maximum(marks, MANE_PLUS_CLINICAL)
+    return np.where(marks == MANE_SELECT, MANE_PLUS_CLINICAL, marks)
 
 
 def _in_the_gene(entries: Entries, cases: Ints, chosen: Bools) -> tuple[Ints, Ints]:

@@ -33,6 +33,7 @@ _TEXTS = ("gene", "transcript", "transcript_id", "protein", "change", "splicing_
 _DEFAULTS = {
     "row": OUTSIDE,
     "mark": np.int8(UNMARKED),
+    "mark_is_unmatched": False,
     "effect": np.int8(UNKNOWN_EFFECT),
     "presumed": False,
     "residue": 0,
@@ -56,6 +57,7 @@ class Entries:
     protein: pa.Array
     change: pa.Array  # such as R28Q, or R/Q where the source has no position
     mark: Ints
+    mark_is_unmatched: Bools  # the file names a MANE transcript, which may or may not be this one
     effect: Ints
     presumed: Bools  # its effect is not given, and is taken to be missense
     residue: Ints  # its number, where the transcript model places the variant; else 0

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.files.cells import split_members, tidy
+from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.stats.inputs import Bools, Floats, Ints
 
 VEP_SEPARATORS = ",;"  # "&" joins the terms of one transcript
@@ -25,12 +26,6 @@ def as_cells(array: pa.Array) -> pa.Array:
 
 def filled(cells: pa.Array) -> Bools:
     return np.asarray(cells.is_valid())
-
-
-def holds_any(cells: pa.Array, characters: str) -> bool:
-    """A quick test that spares most columns further work. It may also see the cells around a slice."""
-    content = bytes(cells.buffers()[2] or b"")
-    return any(character.encode() in content for character in characters)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from vepcal_assets.annotation.columns import Columns, Headers, ListColumns
 from vepcal_assets.annotation.dbnsfp import Listed, placed_changes
 from vepcal_assets.annotation.effects import (
     MISSENSE,
+    NOT_MISSENSE,
     START_LOST,
     UNKNOWN_EFFECT,
     UNREADABLE,
@@ -20,16 +21,14 @@ from vepcal_assets.annotation.effects import (
     consequence_effects,
     matching,
 )
-from vepcal_assets.annotation.entries import Entries, unversioned
-from vepcal_assets.annotation.lists import (
-    DBNSFP_SEPARATORS,
-    Lists,
-    holds_any,
-    without_repeats,
-)
+from vepcal_assets.annotation.entries import Entries
+from vepcal_assets.annotation.groups import Groups
+from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists, filled, without_repeats
 from vepcal_assets.annotation.marks import UNMARKED, listed_marks, marks_in, marks_in_tags
 from vepcal_assets.annotation.terms import MAY_BE_NULL
-from vepcal_assets.stats.inputs import Ints
+from vepcal_assets.annotation.twins import ACCESSION, OwnMarks, own_marks, transcript_ids
+from vepcal_assets.files.stretches import holds_any
+from vepcal_assets.stats.inputs import Bools, Ints
 
 Cells = Callable[[str], pa.Array]  # a header -> that column's text in each line, null where missing
 
@@ -41,10 +40,12 @@ _NEVER_BESIDE_MISSENSE = r"(^|[,;&|])synonymous|intron|utr|stream"  # on one tra
 class Reading:
     """A line is a table's row, or one of a VCF's annotations. It has an entry for each transcript."""
 
-    def __init__(self, columns: Columns, cells: Cells, count: int) -> None:
+    def __init__(self, columns: Columns, cells: Cells, count: int, variants: Ints | None = None) -> None:
+        """`variants` has the same number for the lines of one variant. Without it, each stands alone."""
         self.columns, self.cells, self.count = columns, cells, count
         self._listed = self._transcripts_in_lines()
         self.lines: Ints = self._listed.owners if self._listed else np.arange(count)  # of each entry
+        self._variants = self.lines if variants is None else variants[self.lines]
         self._nulls = pa.nulls(len(self.lines), pa.string())
 
     def spread(self, header: str, cells: pa.Array) -> pa.Array:
@@ -64,24 +65,35 @@ class Reading:
         """Each entry's first filled cell in these columns."""
         return pc.coalesce(*map(self.column, headers), self._nulls)
 
-    def entries(self, rows: Ints, variants: Ints) -> Entries:
-        """`rows` and `variants` are by line."""
-        transcripts = self.first_of(self.columns.transcripts)
+    def entries(self, rows: Ints) -> Entries:
+        """`rows` has the row of each line."""
+        ids = transcript_ids(self.transcripts, (own.cells for own in self._marks.values()), self._variants)
         proteins = self.first_of(self.columns.proteins)
         if holds_any(self.changes, ":"):
             (accessions,) = pc.extract_regex(self.changes, "^(?P<accession>[^:;]+):[^:;]+$").flatten()
             proteins = pc.coalesce(proteins, accessions)
         return Entries.of(
-            variants[self.lines],
+            self._variants,
             row=rows[self.lines],
             gene=self.genes,
-            transcript=transcripts,
-            transcript_id=self._transcript_ids(transcripts, variants[self.lines]),
+            transcript=self.transcripts,
+            transcript_id=ids,
             protein=proteins,
             change=self.changes,
             mark=self.marks,
-            effect=self.effects,
+            mark_is_unmatched=np.any([own.is_unmatched for own in self._marks.values()], axis=0),
+            effect=np.where(self._is_disputed(ids), NOT_MISSENSE, self.effects),
         )
+
+    @cached_property
+    def transcripts(self) -> pa.Array:
+        """From their own column, or else from a name such as NM_007294.4:c.5558A>G."""
+        if self.columns.transcripts:
+            return self.first_of(self.columns.transcripts)
+        names = map(self.column, (*self.columns.base_changes, *self.columns.changes))
+        prefix = rf"^(?P<transcript>{ACCESSION})[(: ][^,;|]*$"
+        prefixes = (pc.extract_regex(cells, prefix).flatten()[0] for cells in names if holds_any(cells, ":("))
+        return pc.coalesce(*prefixes, self._nulls)
 
     @cached_property
     def genes(self) -> pa.Array:
@@ -89,17 +101,11 @@ class Reading:
 
     @cached_property
     def marks(self) -> Ints:
-        columns = self.columns
-        marks: Ints = np.minimum.reduce(
-            [
-                np.full(len(self.lines), UNMARKED),
-                *(
-                    marks_in(h, self._mark_cells(h), beside_dbnsfp=columns.beside_dbnsfp)
-                    for h in columns.marks
-                ),
-                *(marks_in_tags(self.column(header)) for header in columns.tags),
-            ]
-        )
+        marks: Ints = np.full(len(self.lines), UNMARKED)
+        for header, (cells, _) in self._marks.items():
+            marks = np.minimum(marks, marks_in(header, cells, beside_dbnsfp=self.columns.beside_dbnsfp))
+        for tags in map(self.column, self.columns.tags):
+            marks = np.minimum(marks, marks_in_tags(tags))
         return marks
 
     @cached_property
@@ -164,30 +170,20 @@ class Reading:
         genes = pc.coalesce(first_of(lists.genes), self.genes.take(entries))
         return Listed(transcripts, listed_marks(marks, transcripts), nothing, genes, nothing)
 
-    def _transcript_ids(self, transcripts: pa.Array, variants: Ints) -> pa.Array:
-        """A RefSeq transcript goes by its Ensembl twin's id. VEP's MANE_SELECT has the twin of either."""
-        ids, marks = unversioned(transcripts), map(self._mark_cells, self.columns.marks)
-        is_refseq = pc.starts_with(ids, "NM_").fill_null(False)
-        for twins in map(unversioned, marks) if is_refseq.true_count else ():
-            ids = pc.if_else(pc.and_(is_refseq, pc.starts_with(twins, "ENST").fill_null(False)), twins, ids)
-            # Another annotator's entry has no such mark, but the twin's entry may name it.
-            of_variant = pa.array(variants).cast(pa.string())
-            own, named = (pc.binary_join_element_wise(of_variant, cells, " ") for cells in (ids, twins))
-            naming = pc.index_in(own, named, skip_nulls=True)
-            ids = pc.if_else(is_refseq, pc.coalesce(ids.take(naming), ids), ids)
-        return ids
+    @cached_property
+    def _marks(self) -> dict[str, OwnMarks]:
+        return {
+            header: own_marks(self.column(header), self.transcripts, self.genes, self._variants)
+            for header in self.columns.marks
+        }
 
-    def _mark_cells(self, header: str) -> pa.Array:
-        """Some tables name the gene's MANE transcript in every row, which marks only that transcript's."""
-        marks = self.column(header)
-        if not (self.columns.transcripts and holds_any(marks, "0123456789")):
-            return marks
-        (kind, number), (own_kind, own_number) = (
-            pc.extract_regex(ids, r"^(?P<kind>NM_|ENST)(?P<number>\d+)").flatten()
-            for ids in (marks, self.first_of(self.columns.transcripts))
-        )
-        is_another = pc.and_(pc.equal(kind, own_kind), pc.not_equal(number, own_number))
-        return pc.if_else(is_another.fill_null(False), None, marks)
+    def _is_disputed(self, ids: pa.Array) -> Bools:
+        """The missense entries whose transcript has another, by which the variant changes no residue."""
+        is_missense: Bools = (self.effects == MISSENSE) & filled(ids)
+        if not is_missense.any():
+            return is_missense
+        denies = (self.effects == NOT_MISSENSE) & matching(self.consequences, _NEVER_BESIDE_MISSENSE)
+        return is_missense & Groups(self._variants, ids).any(denies)
 
     def _transcripts_in_lines(self) -> Lists | None:
         """A line lists transcripts where its effects are as many as its transcripts' names or marks."""

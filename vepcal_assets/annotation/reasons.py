@@ -21,6 +21,7 @@ class Reason(IntEnum):
     NOT_SUBSTITUTION = "not a substitution"
     AMBIGUOUS_BASE = "a base is ambiguous"
     SWAPPED = "alleles swapped by a lift-over"
+    WRONG_REFERENCE = "the genome has another reference base"
     COMPOUND = "part of a compound change"
     IN_CIS = "in cis with another change of its codon"
     UNPLACED_NAME = "its name gives no one allele"

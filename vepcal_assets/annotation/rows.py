@@ -28,22 +28,20 @@ from vepcal_assets.files.cells import keep_most_damaging
 from vepcal_assets.stats.inputs import Direction, Floats, Ints
 
 
-def decided(reading: Reading, variants: Ints, scores: Mapping[str, Scores]) -> Decision:
-    """`variants` has the same number for the lines of one variant. Each line is a row."""
-    own = reading.entries(np.arange(len(variants)), variants)
+def decided(reading: Reading, scores: Mapping[str, Scores]) -> Decision:
+    """Each line is a row."""
+    own = reading.entries(np.arange(reading.count))
     if not reading.columns.of_effects:
         own = replace(own, effect=np.full(len(own), MISSENSE))
-    return decide(joined(scored_entries(reading, own, scores), file_gives_effects=True), len(variants))
+    return decide(joined(scored_entries(reading, own, scores), file_gives_effects=True), reading.count)
 
 
 def effects_of_lines(reading: Reading) -> Ints:
     """Each line's effect by its own transcripts alone."""
     if len(reading.lines) == reading.count:
         return reading.effects
-    numbers = np.arange(reading.count)
-    return _effects_of_rows(
-        reading, decide(joined([reading.entries(numbers, numbers)], file_gives_effects=True), reading.count)
-    )
+    entries = joined([reading.entries(np.arange(reading.count))], file_gives_effects=True)
+    return _effects_of_rows(reading, decide(entries, reading.count))
 
 
 def described(reading: Reading, decision: Decision) -> tuple[pa.Array, pa.Array]:

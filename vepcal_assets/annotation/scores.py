@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from vepcal_assets.annotation.columns import ListColumns
 from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT, matching
 from vepcal_assets.annotation.entries import Entries, Flaw
-from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists, codes, holds_any, paired
+from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists, codes, paired
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.config.predictors import CATALOGUE, field_name
 from vepcal_assets.files.cells import VERDICT_AND_SCORE, beyond_limits, keep_most_damaging, numbers_in
+from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.stats.inputs import Bools, Direction, Floats, Ints
 
 # VEP's words for a column that dbNSFP lacks, PolyPhen's failure and --custom values left out; and others'.

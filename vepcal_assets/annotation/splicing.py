@@ -129,7 +129,7 @@ def prediction_in(cell: str) -> Prediction:
         return Prediction(1.0)
     cell = re.sub(r"(\d+(?:\.\d+)?) ?%", lambda percent: str(float(percent[1]) / 100), cell)
     if packed := re.findall(r"([A-Za-z][\w.-]*|\.)((?:[|&](?:-?[\d.]+)){8})", cell):
-        genes = [gene for gene, _ in packed if gene != "."]
+        genes = [gene for gene, numbers in packed if gene != "." and re.search(r"\d", numbers)]
         scores = [score for _, numbers in packed for score in re.split("[|&]", numbers)[1:5]]
     elif scores := re.findall(r"DS_[A-Z]+[=:]([^;|&,]*)", cell, re.I) or re.findall(r"\d:(-?[\d.]+)", cell):
         genes = re.findall(r"SYMBOL=([\w.-]+)", cell) or re.findall(r"([A-Za-z][\w.-]*)[|&]-?\d+:", cell)

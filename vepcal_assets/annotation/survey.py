@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import STANDARD_RESIDUES, matching
-from vepcal_assets.annotation.lists import holds_any
 from vepcal_assets.annotation.marks import HAS_A_TAG
 from vepcal_assets.annotation.splicing import (
     CHANGED_RNA,
@@ -17,6 +16,8 @@ from vepcal_assets.annotation.splicing import (
     may_be_prediction,
 )
 from vepcal_assets.annotation.terms import HAS_A_TERM
+from vepcal_assets.annotation.twins import ACCESSION
+from vepcal_assets.files.stretches import holds_any
 
 _OWNER = r"^([\w-]+[:_ ])?"
 _NULL = r"[A-Z]\d+([X*=]|fs\S*|del|dup)|M1[A-Z?]|\*\d+[A-Z]"
@@ -42,6 +43,7 @@ SIGNS = {
     "location": _PLACE.format(":") + r"(-\d+)?$",
     "change": rf"^{_BASES} ?[/>] ?{_BASES}(/{_BASES})*$",
     "residues": r"(?-i)^[A-Z*]/[A-Z*]$",
+    "transcript": rf"^{ACCESSION}($|[,;|])",
     "place": r"^rs\d+$|(^|:)g\.\d",
     "yes or no": r"^(yes|no|y|n|true|false|ja|nein|oui|non|s[ií]|(NM_|ENST)[\d.]+)$",
     "sift verdict": "^(deleterious|tolerated)",

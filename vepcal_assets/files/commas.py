@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.stats.inputs import Bools
 
 _BARE = r"(^|[;&|])[^.;&|]*,[^.;&|]*($|[;&|])"  # a comma with no point beside it
@@ -21,8 +22,7 @@ _SIGNS = {
 
 def comma_signs(cells: pa.Array) -> set[str]:
     """What some cells show of their commas. The signs of a column are those of its parts together."""
-    has_commas = b"," in bytes(cells.buffers()[2] or b"")
-    wanted = _SIGNS if has_commas else ["point"]
+    wanted = _SIGNS if holds_any(cells, ",") else ["point"]
     return {sign for sign in wanted if pc.match_substring_regex(cells, _SIGNS[sign]).true_count}
 
 

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.files.cells import split_members
+from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.stats.inputs import Ints
 
 _RESIDUE = r"(?:[A-Z*]|[A-Z][a-z]{2})"
@@ -67,8 +68,7 @@ def protein_pairs(owners: pa.Array, changes: pa.Array) -> tuple[Ints, pa.Array, 
 
 
 def has_lists(cells: pa.Array) -> bool:
-    text = bytes(pc.cast(cells, pa.string()).buffers()[2] or b"")
-    return any(separator.encode() in text for separator in _LIST_SEPARATORS)
+    return holds_any(pc.cast(cells, pa.string()), _LIST_SEPARATORS)
 
 
 def _members(cells: pa.Array) -> tuple[pa.Array, Ints, Ints]:

@@ -18,6 +18,12 @@ def content_of(cells: pa.Array) -> tuple[pa.Buffer, Offsets]:
     return text or pa.py_buffer(b""), bounds
 
 
+def holds_any(cells: pa.Array, characters: str) -> bool:
+    """A quick test that spares most columns further work. It may also see the cells around a slice."""
+    content = bytes(cells.buffers()[2] or b"")
+    return any(character.encode() in content for character in characters)
+
+
 def at_least(size: int, text: Text) -> Text:
     """The text, with blanks after it if it is shorter, so that it can be read so many bytes at a time."""
     return text if len(text) >= size else bytes(text).ljust(size)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.decide import Decision
-from vepcal_assets.annotation.effects import residue_pairs
+from vepcal_assets.annotation.effects import matching, residue_pairs
 from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.settings import load_settings, settings_path
@@ -93,9 +93,12 @@ def explain(
             looked_up = added[names.score][row].as_py() if names.score in added else None
             score = float(given[scale.name].replace(",", ".")) if scale.name in given else looked_up
             points, note = added[names.points][row].as_py(), added[names.note][row].as_py()
-            evidence[scale.name] = evidence_of(scale, about, score, points, note, job)
+            evidence[scale.name] = evidence_of(scale, about, score, points, note, job, spliceai)
         explained.append(replace(about, predictors=evidence))
-    notes = [name.note, None if all(one.protein_change for one in explained) else _MISSENSE_ASSUMED]
+    notes = [
+        *dict.fromkeys(allele.note for allele in alleles),
+        None if all(one.protein_change for one in explained) else _MISSENSE_ASSUMED,
+    ]
     return Explanation(explained, [*filter(None, notes), *job.summary.notes])
 
 
@@ -104,8 +107,9 @@ def _read(variant: str, job: Job, *, has_scores: bool) -> Named:
     if name.refusal:
         raise VepcalError(f"{variant}: {name.refusal}")
     if not name.chrom and not has_scores:
+        lack = f"{variant} has no allele whose scores could be looked up."
         raise SettingsError(
-            f"{variant} has no allele whose scores could be looked up. Give a score, as in --score revel=0.8."
+            " ".join(filter(None, [lack, name.note, "Give a score, as in --score revel=0.8."]))
         )
     return name
 
@@ -136,8 +140,8 @@ def _alleles(name: Named, job: Job, finder: Finder | None, *, has_scores: bool) 
 def _contradiction(name: Named, finder: Finder) -> str | None:
     """What the score files say against an allele's reference base or its protein change."""
     cells = [pa.array([str(part)]) for part in (name.chrom, name.pos, name.ref, name.alt)]
-    found, _ = finder.find(allele_key(*map(Coded.of, cells)), cells)
-    if finder.disagreeing:
+    found, _, wrong_reference = finder.find(allele_key(*map(Coded.of, cells)), cells)
+    if wrong_reference.any():
         return (
             f"on {finder.reader.assembly}, the reference base at {name.chrom}:{name.pos} is not {name.ref}."
         )
@@ -164,22 +168,24 @@ def _described(allele: Named, decision: Decision, row: int, job: Job) -> Explain
     genes = decision.entries.gene.take(decision.cases[decision.cases_of_rows[decision.rows == row]])
     if len(genes):
         entries = entries[np.asarray(pc.is_in(entries.gene, genes))]
-    entries = entries[np.argsort(entries.mark, kind="stable")]
-    placed = entries[entries.residue > 0]
+    # A report keeps the transcript that the user named, whose numbering may not be MANE Select's.
+    is_typed = np.asarray(pc.equal(entries.transcript, allele.transcript or "").fill_null(False))
+    entries = entries[np.lexsort((entries.mark, ~is_typed))]
+    placed, numbered = entries[entries.residue > 0], entries[matching(entries.change, r"\d")]
 
     def first(*columns: pa.Array) -> str | None:
         return next(
             (cell for cells in columns for cell in cells.drop_null().to_pylist() if cell.strip("?")), None
         )
 
-    change, residues = first(entries.change), first(residue_pairs(entries.change))
+    change, residues = first(numbered.change, entries.change), first(residue_pairs(entries.change))
     if len(placed) and residues:  # a score file may number the residues by another isoform
         change = f"{residues[0]}{placed.residue[0]}{residues[1]}"
     return Explained(
         allele=f"{allele.chrom}-{allele.pos}-{allele.ref}-{allele.alt}" if allele.alt else None,
         assembly=job.assembly if allele.chrom else None,
         gene=first(placed.gene, entries.gene) or allele.gene,
-        transcript=first(placed.transcript, entries.transcript) or allele.transcript,
+        transcript=first(placed.transcript, numbered.transcript, entries.transcript) or allele.transcript,
         protein_change=change or allele.protein_change,
         splicing=_splicing(of_allele, job),
     )
@@ -197,7 +203,8 @@ def _splicing(entries: Entries, job: Job) -> str:
         place = "Exon ends were not checked, as the transcript model does not place the variant."
     else:
         place = f"Exon ends were not checked. {job.summary.why_no_transcripts}"
-    is_predicted = entries.has_whole_prediction.any()
-    return f"{place} " + (
-        "Your SpliceAI score was applied." if is_predicted else "No prediction was given (--spliceai)."
-    )
+    if (entries.delta_score > 1).any():
+        return f"{place} Your SpliceAI score cannot be read, as it should be from 0 to 1."
+    if entries.has_whole_prediction.any():
+        return f"{place} Your SpliceAI score was applied."
+    return f"{place} No prediction was given (--spliceai)."

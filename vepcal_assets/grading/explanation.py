@@ -89,7 +89,7 @@ class Explained:
         """For a report. A change such as A/T, without its residue's number, names nothing."""
         is_numbered = any(map(str.isdigit, self.protein_change or ""))
         if self.gene and is_numbered:
-            return f"{self.gene} {self.protein_change}"
+            return f"{self.gene} {self.protein_change}" + (f" ({self.transcript})" if self.transcript else "")
         name = self.allele or "this variant"
         if self.allele and self.assembly:
             name += f" ({self.assembly})"
@@ -121,7 +121,13 @@ class Explanation:
 
 
 def evidence_of(
-    scale: Scale, variant: Explained, score: float | None, points: int | None, note: str | None, job: Job
+    scale: Scale,
+    variant: Explained,
+    score: float | None,
+    points: int | None,
+    note: str | None,
+    job: Job,
+    spliceai: str | None,
 ) -> Evidence:
     title = scale.title or (CATALOGUE[scale.key].title if scale.key in CATALOGUE else scale.name)
     if points is None or score is None:
@@ -140,6 +146,10 @@ def evidence_of(
     )
     if not variant.protein_change:
         sentence += " This holds only if the variant is missense."
+    if spliceai:
+        sentence += f" Its SpliceAI score is {spliceai}."
+    elif points < 0:
+        sentence += " No prediction of splicing was considered."
     cap = None
     if points + _PM1 > _CAP:
         left = f"may add at most {_points(_CAP - points)}" if points < _CAP else "adds nothing"

@@ -6,7 +6,13 @@ from functools import cache, partial
 
 import numpy as np
 
-from vepcal_assets.annotation.decide import CaseScores, Decision, decide, deciding_scores
+from vepcal_assets.annotation.decide import (
+    CaseScores,
+    Decision,
+    decide,
+    deciding_scores,
+    rows_of_an_unknown_mane,
+)
 from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
 from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.annotation.groups import Groups
@@ -111,6 +117,7 @@ class Grader:
 
     def grade(self, block: Block, located: Located) -> list[Grades]:
         """The grades on each of `scales`."""
+        block.bar(located.wrong_reference, Reason.WRONG_REFERENCE)
         live = block.barred == Reason.NONE
         if self.reads_only_alleles:
             # Hardly any of a genome's variants are in a score file, and the others need no more thought.
@@ -120,6 +127,7 @@ class Grader:
         self.decision = decision = decide(entries, len(live))
         reasons = np.where(live, decision.reasons, np.where(block.barred, block.barred, Reason.NO_SCORE))
 
+        reasons[rows_of_an_unknown_mane(decision)] = Reason.UNGROUPED
         if self._misplaced and located.sites:
             reasons[self._misplaced.rows(decision, located.sites)] = Reason.ELSEWHERE
 
@@ -163,10 +171,10 @@ class Grader:
         """The live rows' entries, and for each predictor the rows whose score may be another allele's."""
         form, lines = self.form, np.flatnonzero(live[block.line_rows])
         cells, rows = cache(lambda header: block.cells(header).take(lines)), block.line_rows[lines]
-        reading = Reading(form.columns, cells, len(lines))
+        reading = Reading(form.columns, cells, len(lines), block.variants[rows])
         typed = partial(with_decimal_points, decimal_comma=form.table.decimal_comma)
         predictions = cells if form.comma_lists else lambda header: typed(cells(header))
-        own = reading.entries(rows, block.variants[rows])
+        own = reading.entries(rows)
         own = with_splicing(own, reading, predictions, lambda header: block.is_for_the_allele(header)[lines])
         if self.job.assume_missense or not form.gives_effects:
             is_unknown = ~Groups(own.row).any(own.effect != UNKNOWN_EFFECT)

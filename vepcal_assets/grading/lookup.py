@@ -45,7 +45,7 @@ class Lookup:
                 f"{fault} The file may be on another assembly, count positions from 0, or give alleles "
                 "on the gene's strand. Check it, and --assembly."
             )
-        self.notes.append(f"{fault} No scores were looked up for them.")
+        self.notes.append(f"{fault} They got no points.")
 
 
 def open_lookup(

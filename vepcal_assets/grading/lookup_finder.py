@@ -27,25 +27,25 @@ class Finder:
         self.first_disagreeing = ""
         self._counting = threading.Lock()
 
-    def find(self, key: Key, cells: Sequence[pa.Array]) -> tuple[list[Entries], Bools]:
-        """Each index's entries, and the rows that may change a start codon.
+    def find(self, key: Key, cells: Sequence[pa.Array]) -> tuple[list[Entries], Bools, Bools]:
+        """Each index's entries, the rows that may change a start codon, and those with a wrong reference.
 
         `cells` are every row's chromosome, position and alleles, as the file has them.
         """
         sites = self.reader.at_sites(key)
-        self._compare_references(Pairs.joined([*sites.values()]), cells)
+        is_placed, maybe_start, wrong_reference = np.zeros((3, len(cells[0])), bool)
+        wrong_reference[self._wrong_references(Pairs.joined([*sites.values()]), cells)] = True
         found = self.reader.hits(sites)
         if self.genes:
             found = [self._with_genes(self.genes, hits, key) for hits in found]
 
-        is_placed, maybe_start = np.zeros((2, len(cells[0])), bool)
         for hits in found:
             is_placed[hits.asked[matching(column(hits.described, "change"), r"\d")]] = True
         for hits in found:
             maybe_start[self._doubtful_methionines(hits, ~is_placed, key)] = True
-        return [self.reader.entries(hits) for hits in found], maybe_start
+        return [self.reader.entries(hits) for hits in found], maybe_start, wrong_reference
 
-    def _compare_references(self, sites: Pairs, cells: Sequence[pa.Array]) -> None:
+    def _wrong_references(self, sites: Pairs, cells: Sequence[pa.Array]) -> Ints:
         """One index that agrees is enough, since a lifted one can be wrong where the reference changed."""
         disagreeing = np.setdiff1d(sites.asked, sites.asked[sites.same_reference])
         with self._counting:
@@ -53,6 +53,7 @@ class Finder:
                 self.first_disagreeing = " ".join(str(part[disagreeing[0]]) for part in cells)
             self.compared += len(np.unique(sites.asked))
             self.disagreeing += len(disagreeing)
+        return disagreeing
 
     def _with_genes(self, genes: ReleaseGenes, hits: Hits, key: Key) -> Hits:
         """A score file that names no genes takes them from the release."""

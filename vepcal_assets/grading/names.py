@@ -1,8 +1,8 @@
 """From variants' names, such as NM_007294.4:c.5558A>G or BRCA1 p.Tyr1853Cys, to their alleles."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from vepcal_assets.files.coded import Coded
 from vepcal_assets.sources.scores.keys import SITE_SHIFT, Key, bases_of
 from vepcal_assets.sources.scores.proteins import column
 from vepcal_assets.stats.inputs import Ints
-from vepcal_assets.transcripts.model import Model
+from vepcal_assets.transcripts.model import SPLICE_REGION, Model
 from vepcal_assets.transcripts.spellings import Named
 
 if TYPE_CHECKING:
@@ -26,30 +26,59 @@ def alleles_of(names: Sequence[Named], model: Model | None, reader: IndexReader 
     Where they have none, a protein change is placed at its codon's base that is nearest to an exon's end.
     """
     alleles = [[name] for name in names]
-    changes = {at: name for at, name in enumerate(names) if name.codon}
-    if not changes or not model:
+    owners = [at for at, name in enumerate(names) if name.codon for _ in (name, *name.otherwise)]
+    readings = [reading for name in names if name.codon for reading in (name, *name.otherwise)]
+    if not readings or not model:
         return alleles
-    chroms = Coded.of(pa.array([name.chrom for name in changes.values() for _ in range(3)]))
-    positions = np.array([name.codon for name in changes.values()]).ravel()
+    codons: dict[int, list[_Codon]] = defaultdict(list)
+    for at, codon in zip(owners, _codons(readings, model, reader), strict=True):
+        codons[at].append(codon)
+    for at, own in codons.items():
+        alleles[at] = _alleles_in(own)
+    return alleles
+
+
+class _Codon(NamedTuple):
+    """A protein change, as one transcript numbers it."""
+
+    name: Named  # placed at the base that is nearest to an exon's end
+    is_in_splice_region: bool
+    residues: str | None  # that the name states, such as "RQ"
+    scored: dict[str, set[tuple[int, str, str]]]  # the score files' alleles there, by their residues
+
+    @property
+    def other_references(self) -> list[str]:
+        """The residues that the score files have there, if the name's own is not one of them."""
+        references = sorted({pair[0] for pair in self.scored})
+        return references if self.residues and self.residues[0] not in references else []
+
+
+def _alleles_in(codons: Sequence[_Codon]) -> list[Named]:
+    """`codons` are those that one name may mean, MANE Select's first."""
+    found: dict[tuple[int, str, str], Named] = {}
+    for codon in codons:
+        for pos, ref, alt in sorted(codon.scored.get(codon.residues or "", ())):
+            found.setdefault((pos, ref, alt), codon.name._replace(pos=pos, ref=ref, alt=alt))
+    if found:
+        return list(found.values())
+    if possible := [codon for codon in codons if not codon.other_references]:
+        return [next((codon for codon in possible if codon.is_in_splice_region), possible[0]).name]
+    first = codons[0]
+    there, stated = " or ".join(first.other_references), str(first.residues)[0]
+    return [Named(refusal=f"That residue of {first.name.transcript} is {there}, not {stated}.")]
+
+
+def _codons(names: Sequence[Named], model: Model, reader: IndexReader | None) -> Iterator[_Codon]:
+    chroms = Coded.of(pa.array([name.chrom for name in names for _ in range(3)]))
+    positions = np.array([name.codon for name in names]).ravel()
     placed, distances = model.place(chroms, positions), np.full(len(positions), np.inf)
     np.minimum.at(distances, placed.allele, placed.junction_distance)
-    nearest = distances.reshape(-1, 3).argmin(axis=1)
+    nearest = distances.reshape(-1, 3).argmin(axis=1) + np.arange(0, len(positions), 3)
     scored = _scored_changes(reader, chroms, positions) if reader else {}
-    wanted = residue_pairs(pa.array([name.protein_change for name in changes.values()])).to_pylist()
-
-    for number, ((at, name), residues) in enumerate(zip(changes.items(), wanted, strict=True)):
-        known = scored.get(number, {})
-        references = {pair[0] for pair in known}
-        if residues in known:
-            alleles[at] = [
-                name._replace(pos=pos, ref=ref, alt=alt) for pos, ref, alt in sorted(known[residues])
-            ]
-        elif residues and references and residues[0] not in references:
-            there = " or ".join(sorted(references))
-            alleles[at] = [Named(refusal=f"That residue of {name.transcript} is {there}, not {residues[0]}.")]
-        else:
-            alleles[at] = [name._replace(pos=int(positions[3 * number + nearest[number]]))]
-    return alleles
+    stated = residue_pairs(pa.array([name.protein_change for name in names])).to_pylist()
+    for at, (name, base) in enumerate(zip(names, nearest, strict=True)):
+        placed_name = name._replace(pos=int(positions[base]))
+        yield _Codon(placed_name, distances[base] <= SPLICE_REGION, stated[at], scored.get(at, {}))
 
 
 def _scored_changes(

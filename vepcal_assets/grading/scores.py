@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
 from vepcal_assets.annotation.entries import Entries, Flaw
-from vepcal_assets.annotation.lists import codes, filled, holds_any, least
+from vepcal_assets.annotation.lists import codes, filled, least
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.scores import ScoreColumn, Scores
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import as_text, keep_most_damaging, parse_scores
 from vepcal_assets.files.commas import Commas, comma_signs
+from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.grading.block import Block, Form
 from vepcal_assets.grading.columns import Found
 from vepcal_assets.grading.plausibility import Finding, Plausibility, zeros_for_missing

@@ -222,15 +222,16 @@ def _as_graded(
     scores: Sequence[tuple[str, Predictor]],
 ) -> dict[str, Any]:
     """Each row's consequence, protein change and scores, by the transcript that decides its variant."""
-    reading = Reading(columns, cache(lambda header: as_cells(as_arrow(cells[str(header)]))), len(cells))
     found: dict[str, Any] = {}
     variants = positions = np.arange(len(rows))
     if columns.by_transcript and "pos" in rows:
         variants = same_numbers(as_arrow(allele_names(rows)))
+    under = cache(lambda header: as_cells(as_arrow(cells[str(header)])))
+    reading = Reading(columns, under, len(cells), variants)
     distinct = np.count_nonzero(variants == positions)
     if columns.lists or columns.other_consequences or len(reading.lines) > distinct:
         own = {predictor.key: _scores(reading, table, header, predictor) for header, predictor in scores}
-        decision = decided(reading, variants, own)
+        decision = decided(reading, own)
         found = {score_column(p.key): scores_of_rows(decision, p.key, p.damaging) for _, p in scores}
         consequences, changes = described(reading, decision)
     else:  # each variant has one transcript, so there is nothing to decide

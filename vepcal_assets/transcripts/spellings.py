@@ -62,6 +62,7 @@ class Named(NamedTuple):
     protein_change: str | None = None  # as the name spells it, without "p."
     codon: tuple[int, ...] | None = None  # three positions, in the transcript's direction
     note: str | None = None  # what was assumed
+    otherwise: tuple[Named, ...] = ()  # a gene's protein change, as its other MANE transcripts number it
     refusal: str | None = None  # a place beside it is a guess, which can only withhold points
     is_wrong: bool = False  # and not only beyond what the model can read
 
@@ -167,15 +168,18 @@ class _Reader:
         transcripts = self._model and self.numbering.of_gene.get(gene.gene or "")
         if not transcripts:  # a score of the user's own can be graded all the same
             return gene._replace(protein_change=name["change"])
-        chosen, *others = transcripts
-        notes = [gene.note]
-        if others:
-            also = " and ".join(str(other.name) for other in others)
-            notes.append(f"The residue was counted on {chosen.name}; {also} may number it otherwise.")
-        try:
-            return self._protein_change(chosen, name, " ".join(filter(None, notes)) or None)
-        except _WrongError as fault:  # a longer isoform may have that residue
-            raise _RefusedError(fault) from None
+        readings, faults = [], []
+        for chosen in transcripts:
+            also = " and ".join(str(other.name) for other in transcripts if other is not chosen)
+            counted = also and f"The residue was counted on {chosen.name}; {also} may number it otherwise."
+            note = " ".join(filter(None, [gene.note, counted])) or None
+            try:
+                readings.append(self._protein_change(chosen, name, note))
+            except _WrongError as fault:
+                faults.append(fault)
+        if not readings:
+            raise _RefusedError(faults[0])  # and not wrong, as a longer isoform may have that residue
+        return readings[0]._replace(otherwise=tuple(readings[1:]))
 
     def _guessed_on_mane(self, name: re.Match[str]) -> Named:
         with suppress(_RefusedError):

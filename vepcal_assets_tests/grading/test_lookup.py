@@ -143,7 +143,7 @@ def test_reference_bases_that_often_disagree_are_refused(project, right, wrong, 
             find(project, *alleles)
     else:
         found, summary = looked_up(project, *alleles)
-        assert found == {"alphamissense": []}
+        assert found == {"alphamissense": ["1:100:C:A the genome has another reference base"] * wrong}
         assert f"{wrong} of the {right + wrong} " in summary.notes[0]
 
 

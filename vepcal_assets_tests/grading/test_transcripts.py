@@ -252,9 +252,7 @@ def test_a_second_annotation_has_its_say(graded):
 
 def test_a_second_annotators_stop_counts_on_the_refseq_twin_of_the_mane_transcript(graded):
     declared = csq("Allele|Consequence|SYMBOL|Feature|MANE_SELECT|REVEL")
-    declared += info(
-        "ANN", description="Functional annotations: 'Allele | Annotation | Gene_Name | Feature_ID' "
-    )
+    declared += info("ANN", description=ANN.replace("HGVS.p", "Gene_Name | Feature_ID"))
     infos = [
         f"CSQ=T|missense_variant|G|ENST1|{twin}|0.95;ANN=T|stop_gained|G|{other}"
         for twin, other in [("NM_1.2", "NM_1.1"), ("NM_1.2", "NM_2.1"), ("NM_2.1", "NM_1.1")]
@@ -262,6 +260,37 @@ def test_a_second_annotators_stop_counts_on_the_refseq_twin_of_the_mane_transcri
     text, _ = graded(made(declared, *(("C", "T", one) for one in infos)), "in.vcf")
     assert values(text) == [None, "4", "4"]
     assert values(text, "revel_note")[0] == "stop_gained_on_the_deciding_transcript"
+
+
+@pytest.mark.parametrize(("own", "other"), [("missense", "synonymous"), ("synonymous", "missense")])
+def test_two_annotators_must_agree_that_the_deciding_transcript_is_missense(graded, own, other):
+    declared = csq("Allele|Consequence|SYMBOL|Feature|MANE_SELECT|REVEL")
+    declared += info("ANN", description=ANN.replace("HGVS.p", "Gene_Name | Feature_ID"))
+    entries = f"CSQ=T|{own}_variant|G|ENST1|NM_1.2|0.95,T|missense_variant|G|ENST2||0.95"
+    text, _ = graded(made(declared, ("C", "T", f"{entries};ANN=T|{other}_variant|G|NM_1.1")), "in.vcf")
+    assert values(text, "revel_note") == ["not_missense_on_the_deciding_transcript"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "row"),
+    [
+        ("RefSeq,MANE", "NM_{}.3,NM_1.3"),
+        ("Isoform,MANE", "ENST{},NM_1.3 / ENST1.9"),
+        ("HGVSc,MANE", "NM_{}.3:c.50C>T,NM_1.3"),
+        ("transcript,MANE RefSeq,MANE Ensembl", "NM_{},NM_1,ENST7"),
+    ],
+)
+def test_a_mark_in_every_row_is_only_that_of_the_transcript_which_it_names(graded, headers, row):
+    rows = [f"1,5,C,T,G,missense_variant,{score},{row.format(n)}\n" for n, score in ((1, 0.1), (2, 0.95))]
+    text, _ = graded(f"chrom,pos,ref,alt,gene,consequence,REVEL,{headers}\n{''.join(rows)}")
+    assert column(text, "revel_points") == ["-2", "-2"]
+
+
+def test_one_accession_is_not_the_twin_of_two_transcripts(graded):
+    rows = ["NM_1,ENST7,synonymous_variant,\n", "NM_2,ENST7,missense_variant,0.95\n"]
+    header = "chrom,pos,ref,alt,gene,transcript,MANE,consequence,REVEL\n"
+    text, _ = graded(header + "".join(f"1,5,C,T,G,{row}" for row in rows))
+    assert column(text, "revel_note") == ["not missense", "another row may be its deciding transcript"]
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def test_the_stored_form_loads_and_places_without_pandas(tmp_path):
     code = (
         "import sys, numpy as np; from types import SimpleNamespace as Plain;"
         "from vepcal_assets.transcripts.model import Model;"
-        "model = Model.load(sys.argv[1]);"
+        "from pathlib import Path; model = Model.load(Path(sys.argv[1]));"
         "chroms = Plain(values=Plain(to_pylist=lambda: ['X']), spread=lambda numbers: numbers);"
         "print(model.assembly, model.place(chroms, np.array([2004])).residue,"
         " model.genes.identify('old1').symbol,"

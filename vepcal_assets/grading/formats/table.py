@@ -11,9 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.headers import all_columns, chosen_headers, named
-from vepcal_assets.annotation.lists import as_cells, holds_any
+from vepcal_assets.annotation.lists import as_cells
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.splicing import is_prediction
 from vepcal_assets.annotation.survey import Survey
@@ -23,6 +22,7 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.files.cells import tidy
 from vepcal_assets.files.info import key_values
+from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.files.table import SheetTable, Table, TextTable
 from vepcal_assets.grading.block import Form, Grades
 from vepcal_assets.grading.columns import earlier_gradings
@@ -68,7 +68,8 @@ class TableGrader:
         self.grader = Grader(table.where, self._form, lambda: self._surveyed(Survey(), self._first), job)
         self._packed = self._packed_keys(self.grader.form.survey)
         form = self.grader.form
-        self._alleles = self._allele_columns(form.table, form.columns, form.survey)
+        assert isinstance(form.other_findings, AlleleColumns)
+        self._alleles = form.other_findings
         # For rows whose alleles the model cannot place. VEP marks splice regions itself.
         in_parts = None if self._from_vep else NameColumns.in_parts(form.columns, form.survey)
         names = self._alleles.name or in_parts
@@ -132,7 +133,12 @@ class TableGrader:
                     f"{table.where}: the column after {header!r} has no header, and may hold more of its "
                     "scores. Give each its own, such as DS_AG, DS_AL, DS_DG and DS_DL."
                 )
-        first, alleles = self._first_cells(headers), self._allele_columns(fields, columns, survey)
+        # Packed columns never give the assembly, and are left empty.
+        nulls = pa.nulls(len(next(iter(self._first.values()), [])), pa.string())
+        first = dict.fromkeys(headers, nulls) | dict(self._first)
+        alleles = AlleleColumns.of(fields, chosen, first, survey)
+        if self._model and not (alleles.are_whole or alleles.naming):
+            alleles = replace(alleles, name=NameColumns.in_parts(columns, survey))
 
         def assembly() -> Assembly | None:
             above = table.head[:-1] if isinstance(table, TextTable) else []
@@ -153,16 +159,8 @@ class TableGrader:
             has_alleles=alleles.are_whole,
             of_annotator=any(map(_OF_ANNOTATOR.search, headers)),
             comma_lists=self._from_vep and not table.decimal_comma,
-            other_findings=(alleles.headers, alleles.places, alleles.name),
+            other_findings=alleles,
         )
-
-    def _allele_columns(self, fields: Table, columns: Columns, survey: Survey) -> AlleleColumns:
-        alleles = AlleleColumns.of(
-            fields, self._job.request.chosen, self._first_cells(fields.columns), survey
-        )
-        if self._model and not (alleles.are_whole or alleles.naming):
-            return replace(alleles, name=NameColumns.in_parts(columns, survey))
-        return alleles
 
     def _assembly_of_names(self, cells: pa.Array) -> Assembly | None:
         """A c. name or a protein change is on the model's assembly, and an NC_ accession states its own."""
@@ -183,11 +181,6 @@ class TableGrader:
             is_placed = not (others or name.refusal) and name.assembly in (None, assembly)
             alleles.append(name if is_placed else Named(is_wrong=name.is_wrong))
         return alleles
-
-    def _first_cells(self, headers: Sequence[str] = ()) -> Arrays:
-        """The first block's own columns. Packed ones never give the assembly, and are left empty."""
-        count = len(next(iter(self._first.values()), []))
-        return dict.fromkeys([*headers, *self._packed], pa.nulls(count, pa.string())) | dict(self._first)
 
     def _surveyed(self, survey: Survey, columns: Arrays) -> Survey:
         for header in self._own:

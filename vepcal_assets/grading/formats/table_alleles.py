@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -46,7 +46,7 @@ class AlleleColumns:
     """The columns that say which variant a row is about."""
 
     headers: dict[str, str]  # by role
-    keys: keys.Keys | None  # if they give whole alleles
+    keys: keys.Keys | None = field(compare=False)  # if they give whole alleles
     places: Headers = ()  # that tell some variants apart, though they may not name one, such as rs numbers
     name: NameColumns | None = None  # else those that make a name such as NM_007294.4:c.5558A>G
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from vepcal_assets.annotation.lists import holds_any
 from vepcal_assets.files import streams
+from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.files.table import DELIMITERS, TextTable
 from vepcal_assets.grading.block import concatenated
 from vepcal_assets.grading.formats.table import TableGrader

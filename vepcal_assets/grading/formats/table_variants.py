@@ -111,7 +111,7 @@ class Unnamed:
         )
         described = {
             "name": names,
-            "transcript": unversioned(reading.first_of(self._columns.transcripts).take(best)),
+            "transcript": unversioned(reading.transcripts.take(best)),
             "mark": np.maximum(reading.marks[best], MANE_PLUS_CLINICAL),
             "effect": reading.effects[best],
         }

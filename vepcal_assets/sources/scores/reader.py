@@ -19,7 +19,7 @@ from vepcal_assets.annotation.effects import (
     matching,
     short_changes,
 )
-from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, holds_any
+from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS
 from vepcal_assets.config.assemblies import ASSEMBLIES, Assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.files.bulk import Cells
@@ -28,6 +28,7 @@ from vepcal_assets.files.coded import Coded, Codes, combinations
 from vepcal_assets.files.commas import Commas, comma_signs
 from vepcal_assets.files.keys import ALLELE, Keys, alleles_of_ids, one_based, whole_numbers
 from vepcal_assets.files.protein_keys import split_owners
+from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.sources.scores import accounts
 from vepcal_assets.sources.scores.keys import Key, allele_key, protein_key
 from vepcal_assets.sources.scores.layout import ScoreFile

@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from vepcal_assets.annotation.lists import holds_any
 from vepcal_assets.config.assemblies import ASSEMBLIES, Assembly, shared_assemblies
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.files.bulk import Cells, coded_blocks
 from vepcal_assets.files.coded import Coded
+from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.sources.scores import index
 from vepcal_assets.sources.scores.index import IndexedFile
 from vepcal_assets.sources.scores.keys import NUMBER_BITS, SITE_SHIFT, Key
