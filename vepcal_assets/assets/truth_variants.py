@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ from vepcal_assets.checks.check import counted, listed
 from vepcal_assets.cohort import flags, genes, labels
 from vepcal_assets.cohort.funnel import REASONS, Selection, select
 from vepcal_assets.cohort.overlap import KEYS, overlap
-from vepcal_assets.cohort.placement import with_genes_and_residues
+from vepcal_assets.cohort.placement import place
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.sections import Cohort, Truth
@@ -109,11 +108,11 @@ def _add_scores(
 ) -> None:
     """Joins the score files of the predictors that have no column, where the set has those files' key."""
     if placer := placer_of(inputs):
-        is_placeable = selection.identity == "allele" and assembly == placer.model.assembly
-        identify = (
-            partial(with_genes_and_residues, placer=placer) if is_placeable else placer.with_current_genes
-        )
-        selection.variants = identify(selection.variants).drop(columns="residue", errors="ignore")
+        if selection.identity == "allele" and assembly == placer.model.assembly:
+            place(selection, placer)
+            del selection.variants["residue"]
+        else:
+            selection.variants = placer.with_current_genes(selection.variants)
     variants = selection.variants
     variants["gene"], _ = genes.settled(variants["gene"])
     indexes = {p.name: (p, index_of(inputs, p)) for p in predictors if p.indexed and p.name not in variants}

@@ -18,7 +18,7 @@ from vepcal_assets.checks import cohort, continuity, integrity
 from vepcal_assets.checks.check import Kind, blocks, warns
 from vepcal_assets.cohort import genes
 from vepcal_assets.cohort.funnel import REASONS, Selection
-from vepcal_assets.cohort.placement import Placer, with_genes_and_residues
+from vepcal_assets.cohort.placement import Placer, place
 from vepcal_assets.config.declared import declare
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings
@@ -174,7 +174,7 @@ def _build(inputs: Inputs) -> Output:
     selection, records = select_records(inputs, placer)
     _join_scores(selection, inputs, placer)
     if placer and selection.identity == "allele":
-        selection.variants = with_genes_and_residues(selection.variants, placer)
+        place(selection, placer)
     elif placer:
         selection.variants = placer.with_current_genes(selection.variants)
     selection.variants["gene"], dates = genes.settled(selection.variants["gene"])
@@ -264,7 +264,7 @@ def _join_scores(selection: Selection, inputs: Inputs, placer: Placer | None) ->
     )
     variants[list(indexes)] = joined[list(indexes)]
     if "gene" in joined:
-        unsettled = variants["gene"].isna() | variants["gene"].str.contains("|", regex=False)
+        unsettled = variants["gene"].isna() | variants["gene"].str.contains("[|;]")
         variants["gene"] = variants["gene"].mask(unsettled & joined["gene"].notna(), joined["gene"])
 
 

@@ -24,7 +24,7 @@ def curate(raw: pd.DataFrame, panel: pd.DataFrame, file_name: str) -> Curation:
     """A panel's row keeps its own label, and takes all else from the record that it overrules."""
     lacking = [name for name in (*ALLELE, "id", "review_status") if not raw[name].count()]
     panel = panel.assign(review_status=REVIEW_STATUS).drop(columns=lacking).reindex(columns=raw.columns)
-    pairs = _pairs(raw, panel, file_name)
+    pairs = _with_repeats(_pairs(raw, panel, file_name), raw)
     first = pairs.sort_values("record").drop_duplicates("row")
     inherited = (
         raw.loc[first["record"]].set_axis(first["row"]).drop(columns=["significance", "review_status"])
@@ -76,6 +76,16 @@ def _pairs(raw: pd.DataFrame, panel: pd.DataFrame, file_name: str) -> pd.DataFra
             f"{' or '.join(way for way in usable if usable[way]) or 'row alone'}. Give the row such a key."
         )
     return pd.concat(pairs)
+
+
+def _with_repeats(pairs: pd.DataFrame, raw: pd.DataFrame) -> pd.DataFrame:
+    """Adds the records of the same allele under another id, and those of the same id on both X and Y."""
+    at_their_positions = raw["pos"].isin(raw.loc[pairs["record"], "pos"].dropna())
+    for key, candidates in ((ALLELE, at_their_positions), (["clinvar_id"], raw["chrom"].isin(["X", "Y"]))):
+        records = raw.loc[candidates, key].dropna().reset_index(names="record")
+        keys_of_rows = pairs.merge(records).drop(columns="record")
+        pairs = pd.concat([pairs, keys_of_rows.merge(records)[["row", "record"]]]).drop_duplicates()
+    return pairs
 
 
 def _ways(rows: pd.DataFrame) -> dict[str, pd.Series[str]]:

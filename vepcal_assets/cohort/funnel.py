@@ -24,7 +24,7 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import as_arrow, as_text, is_among
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.files.keys import ALLELE, allele_names
-from vepcal_assets.stats.inputs import Bools, Direction
+from vepcal_assets.stats.inputs import Bools, Direction, Ints
 
 # In the order in which they are tried.
 REASONS = {
@@ -70,6 +70,11 @@ class Selection:
     identity: str  # what tells two variants apart: allele, id, protein change or row
     notes: list[str]
     has_effects: bool  # else its rows are taken to be missense
+
+    def keep_missense(self, effects: Ints) -> None:
+        for effect, count in zip(*np.unique(effects[effects != MISSENSE], return_counts=True), strict=True):
+            self.excluded[EFFECTS[effect]] += int(count)
+        self.variants = self.variants[effects == MISSENSE].reset_index(drop=True)
 
     def keep_genes(self, symbols: Collection[str]) -> None:
         inside = genes.in_genes(self.variants["gene"], symbols)

@@ -11,10 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.effects import SPLICE_SITE, START_LOST, STOP_LOST, UNKNOWN_EFFECT
+from vepcal_assets.annotation.decide import decide
+from vepcal_assets.annotation.effects import MISSENSE, SPLICE_SITE, START_LOST, STOP_LOST, UNKNOWN_EFFECT
 from vepcal_assets.annotation.entries import Entries, unversioned
+from vepcal_assets.annotation.joining import joined
 from vepcal_assets.annotation.lists import firsts
 from vepcal_assets.annotation.marks import CANONICAL, MANE_PLUS_CLINICAL, MANE_SELECT
+from vepcal_assets.annotation.reasons import OVERRULED
+from vepcal_assets.cohort.funnel import Selection
 from vepcal_assets.cohort.genes import symbols
 from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.files.coded import Coded
@@ -164,15 +168,29 @@ def _names(cell: str | None) -> Set[str]:
     return symbols(cell or "")
 
 
-def with_genes_and_residues(variants: pd.DataFrame, placer: Placer) -> pd.DataFrame:
+def place(selection: Selection, placer: Placer) -> None:
+    """Gives the variants their genes and residues, and leaves out those to which grading gives no points."""
+    entries = placer.entries(sites_of(selection.variants))
+    selection.variants = _with_genes_and_residues(selection.variants, entries, placer)
+    selection.keep_missense(_effects_by_the_model(entries, len(selection.variants)))
+
+
+def _effects_by_the_model(entries: Entries, count: int) -> Ints:
+    """What grading would make of variants that their source calls missense, given the model's entries."""
+    nulls = entries[entries.effect < MISSENSE]
+    rows = np.unique(nulls.variant)
+    own = Entries.of(rows, row=rows, effect=MISSENSE)
+    reasons = decide(joined([own, nulls], file_gives_effects=True), count).reasons
+    return np.select([reasons == reason for reason in OVERRULED[:MISSENSE]], range(MISSENSE), MISSENSE)
+
+
+def _with_genes_and_residues(variants: pd.DataFrame, entries: Entries, placer: Placer) -> pd.DataFrame:
     """The variants with their gene and their residue's number, on the best-marked transcript that holds them.
 
     Where two genes' coding sequences overlap, the variant's own gene chooses between them. A source that
-    names one gene, which the model knows to be another, keeps it.
+    names one gene, which the model knows to be another, keeps it. `entries` are the model's for them.
     """
-    sites = sites_of(variants)
-    own = placer.current(as_arrow(variants["gene"]), sites)
-    entries = placer.entries(sites)
+    own = placer.current(as_arrow(variants["gene"]), sites_of(variants))
     coding = np.flatnonzero(entries.effect == UNKNOWN_EFFECT)
     placed = entries[coding[firsts(entries.by_gene.numbers[coding], entries.mark[coding])]]
 

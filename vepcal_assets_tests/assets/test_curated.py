@@ -17,6 +17,10 @@ def clinvar(project, records, more=""):
         "CLNREVSTAT=criteria_provided,_single_submitter\n"
         for pos, alt, label, gene, effect in records
     ]
+    return clinvar_of_lines(project, lines, more)
+
+
+def clinvar_of_lines(project, lines, more):
     project.write(HEADER + "".join(lines), "clinvar.vcf")
     project.write("chrom,pos,ref,alt,REVEL\n" + "".join(f"1,{n},C,T,0.{n}\n" for n in range(1, 10)), "r.csv")
     scores = '[predictors.revel]\nfile = "r.csv"\nassembly = "GRCh38"\n'
@@ -62,6 +66,21 @@ def test_a_panel_overrules_and_adds_to_clinvar(project):
 def test_a_panel_keyed_by_clinvar_id_needs_no_alleles(project):
     staged = clinvar(project.write("VariationID,label\n4,Pathogenic\n", "panel.csv"), RECORDS, CURATED)
     assert staged.table("variants").set_index("pos")["label"][4]
+
+
+@pytest.mark.parametrize(
+    ("sites", "panel"),
+    [
+        (["1 4 40", "1 4 41"], "VariationID,label\n41,LP\n"),
+        (["X 4 40", "Y 4 40"], "chrom,pos,ref,alt,label\nY,4,C,T,LP\n"),
+    ],
+)
+def test_a_panel_overrules_every_record_of_its_variant(project, sites, panel):
+    info = "CLNSIG=Benign;GENEINFO=A:1;MC=SO:1|missense_variant;CLNREVSTAT=reviewed_by_expert_panel"
+    lines = [f"{site} C T . . {info}\n".replace(" ", "\t") for site in ("1 2 20", *sites)]
+    staged = clinvar_of_lines(project.write(panel, "panel.csv"), lines, CURATED)
+    assert staged.table("variants")[["pos", "label"]].to_numpy().tolist() == [[2, False], [4, True]]
+    assert staged.stored_result["cohort"]["excluded"] == {"overruled": 2}
 
 
 def test_a_key_that_the_source_lacks_is_refused(project):

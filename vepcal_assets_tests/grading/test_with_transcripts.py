@@ -30,6 +30,7 @@ SCORED = [
     (1251, "G", "A", "R51Q", 0.995),
     (9000, "G", "A", "R7Q", 0.016),
 ]
+ON_PLUS_CLINICAL = (1413, "G", "A", "A55T", 0.017)  # which is in codon 71 of MANE Select
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,7 @@ def lab(tmp_path_factory):
     write_gtf(project.folder / "mane.gtf")
     rows = "".join(
         f"chr1 {pos} {ref} {alt} hg38 P1 ENST77.1 {change} {score}\n"
-        for pos, ref, alt, change, score in SCORED
+        for pos, ref, alt, change, score in [*SCORED, ON_PLUS_CLINICAL]
     )
     revel = REVEL + "1,1,1001,A,C,M,L,0.951,ENST77\n1,1,1040,A,C,M,L,0.951,ENST77\n"
     source = '[source]\nkind = "table"\npath = "variants.csv"\nassembly = "GRCh38"\n' + MODEL
@@ -104,6 +105,13 @@ def test_the_score_files_have_their_say_whichever_predictors_are_asked_for(grade
     text = "chrom,pos,ref,alt,CADD_phred\n1,1028,C,T,29.1\n1,1120,C,T,29.1\n"
     text, _ = graded(text, config=lab.config, assembly="GRCh38", predictors=predictors)
     assert column(text, "cadd_points") == ["2", ""]
+
+
+def test_a_wrong_reference_base_gets_no_points_beside_the_files_own_score(graded, lab):
+    text = "chrom,pos,ref,alt,REVEL\n1,1028,C,T,0.951\n1,1029,C,T,0.951\n"
+    text, _ = graded(text, config=lab.config, assembly="GRCh38")
+    assert column(text, "revel_points") == ["4", ""]
+    assert column(text, "revel_note")[1] == "the genome has another reference base"
 
 
 def test_a_location_and_two_bases_are_an_allele(graded, lab):
@@ -257,6 +265,27 @@ def test_explain_reads_each_spelling(lab, name):
     assert "PM1 adds nothing" in evidence["cap"]
 
 
+@pytest.mark.parametrize(
+    ("name", "named"),
+    [
+        ("ABC1 A55T", "A55T (NM_000002.2)"),
+        ("NM_000002.2:c.163G>A", "A55T (NM_000002.2)"),
+        ("1-1413-G-A", "A71T (NM_000001.2)"),
+    ],
+)
+def test_explain_keeps_the_numbering_of_plus_clinical(lab, name, named):
+    (found,) = explained(lab, name)
+    sentence = found["predictors"]["alphamissense"]["sentence"]
+    assert (found["allele"], f"score of ABC1 {named} is" in sentence) == ("1-1413-G-A", True)
+    assert sentence.endswith("No prediction of splicing was considered.")
+
+
+def test_a_residue_at_an_exons_end_on_either_mane_transcript_gets_no_bp4(lab):
+    (found,) = explained(lab, "ABC1 R51W", "--score", "revel=0.011")
+    assert found["transcript"] == "NM_000002.2"
+    assert found["predictors"]["revel"]["note"].startswith("BP4 withheld in a splice region")
+
+
 def test_explain_lists_each_allele_of_a_protein_change(lab):
     assert [found["allele"] for found in explained(lab, "ABC1", "E11D")] == ["1-1033-G-C", "1-1033-G-T"]
 
@@ -325,10 +354,10 @@ def test_explain_with_a_score_needs_no_settings(variant, score, said):
 
 
 def test_the_cohort_gets_one_gene_and_a_residue(project):
-    rows = invented_variants()[:6].assign(
-        pos=[1028, 1029, 1030, 1031, 5397, 90000], label=["Pathogenic", "Benign"] * 3
+    rows = invented_variants()[:8].assign(
+        pos=[1028, 1029, 1030, 1031, 5397, 90000, 1002, 1251], label=["Pathogenic", "Benign"] * 4
     )
-    rows["gene"] = ["ABC1:901|LOC5:5", "OLD1", None, "DEF2", "ABC1|DEF2", "OLD2"]
+    rows["gene"] = ["ABC1:901|LOC5:5", "OLD1", None, "DEF2", "ABC1|DEF2", "OLD2", "ABC1", "ABC1"]
     write_gtf(project.folder / "mane.gtf")
     project.write(rows).configure(
         source='[source]\nkind = "table"\npath = "variants.csv"\nassembly = "GRCh38"\n' + MODEL
@@ -339,6 +368,7 @@ def test_the_cohort_gets_one_gene_and_a_residue(project):
     found = cohort.table("variants")
     assert found["gene"].tolist() == ["ABC1", "ABC1", "ABC1", "DEF2", "DEF2", "OLD2"]
     assert found["residue"].fillna(0).tolist() == [10, 10, 10, 0, 2, 0]
+    assert cohort.stored_result["cohort"]["excluded"] == {"start_lost": 1, "splice_site": 1}
 
 
 def test_real_variants_lie_far_from_their_genes_only_on_the_wrong_assembly(real_data, project):
