@@ -17,7 +17,7 @@ from benchmarks.measure import VEPCAL, measure, typical
 
 VCF_RECORDS = 430_000
 TABLE_ROWS = (1_000, 265_000, 2_650_000)
-RUNS = 3
+RUNS = 5
 _SCORES = ("REVEL", "AlphaMissense", "VEST4", "MutPred2", "VARITY_R", "PrimateAI", "MPC", "BayesDel_noAF")
 _FIELDS = [
     *("Allele", "Consequence", "SYMBOL", "Feature", "CANONICAL", "Amino_acids", "Ensembl_transcriptid"),

@@ -21,7 +21,7 @@ from benchmarks.simulated_files import (
     prepared_folder,
 )
 
-RUNS = 3  # of bcftools and of a later month, by turns
+RUNS = 5  # of bcftools and of a later month, by turns
 
 
 def run(scratch: Path, selection: str, release: Path, predictors: str) -> Cost:

@@ -33,6 +33,7 @@ class Columns:
     tags: Headers = ()  # such as "basic&MANE_Select"
     genes: Headers = ()  # symbols, then ids for the genes that have none
     transcripts: Headers = ()
+    accessions: Headers = ()  # under any other header; each may be the row's transcript, or its gene's
     proteins: Headers = ()
     predictions: Headers = ()  # of splicing
     remarks: Headers = ()  # free text that may quote such a prediction

@@ -29,6 +29,10 @@ class Groups:
     def any(self, chosen: Bools) -> Bools:
         return np.bincount(self.numbers[chosen], minlength=self._count)[self.numbers] > 0
 
+    def differ(self, values: Ints, among: Bools | bool = True) -> Bools:
+        """Whether the group's chosen entries have several values."""
+        return self.any((values != self.lowest(values, among)) & among)
+
     def first(self, among: Bools) -> Ints:
         """The position of the group's first chosen entry; the entry's own if the group has none."""
         positions = np.arange(len(self.numbers))

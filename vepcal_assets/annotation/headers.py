@@ -191,9 +191,7 @@ def effect_columns(
     if residues and not consequences:  # dbNSFP's own rows
         transcripts, lists = transcripts or named(own, ["Ensembl_transcriptid"])[:1], ()
     beside_dbnsfp = any(one.transcripts for one in lists)
-    if not (transcripts or beside_dbnsfp) and (consequences or changes):
-        unmarked = (header for header in unassigned if not _holds_marks(header, survey))
-        transcripts = tuple(header for header in unmarked if survey.mostly(header, "transcript"))[:1]
+    accessions = [h for h in unassigned if h not in marks and survey.mostly(h, "transcript")]
     if lists:
         theirs = named(own, _DBNSFP_MARKS[1:]) if beside_dbnsfp else ()
         marks = [header for header in marks if header not in theirs and not header.startswith("dbNSFP_")]
@@ -214,6 +212,7 @@ def effect_columns(
         tags=unless_replaced("mane", tags),
         genes=genes,
         transcripts=transcripts,
+        accessions=() if transcripts or beside_dbnsfp else tuple(accessions),
         lists=lists,
         separators=VEP_SEPARATORS + "|" * has_bars,
         beside_dbnsfp=beside_dbnsfp,

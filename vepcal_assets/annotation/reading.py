@@ -26,7 +26,7 @@ from vepcal_assets.annotation.groups import Groups
 from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists, filled, without_repeats
 from vepcal_assets.annotation.marks import UNMARKED, listed_marks, marks_in, marks_in_tags
 from vepcal_assets.annotation.terms import MAY_BE_NULL
-from vepcal_assets.annotation.twins import ACCESSION, OwnMarks, own_marks, transcript_ids
+from vepcal_assets.annotation.twins import OwnMarks, leading_accessions, own_marks, transcript_ids
 from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.stats.inputs import Bools, Ints
 
@@ -82,18 +82,23 @@ class Reading:
             change=self.changes,
             mark=self.marks,
             mark_is_unmatched=np.any([own.is_unmatched for own in self._marks.values()], axis=0),
-            effect=np.where(self._is_disputed(ids), NOT_MISSENSE, self.effects),
+            effect=np.where(self._is_disputed(ids), UNREADABLE, self.effects),
         )
 
     @cached_property
     def transcripts(self) -> pa.Array:
-        """From their own column, or else from a name such as NM_007294.4:c.5558A>G."""
-        if self.columns.transcripts:
-            return self.first_of(self.columns.transcripts)
-        names = map(self.column, (*self.columns.base_changes, *self.columns.changes))
-        prefix = rf"^(?P<transcript>{ACCESSION})[(: ][^,;|]*$"
-        prefixes = (pc.extract_regex(cells, prefix).flatten()[0] for cells in names if holds_any(cells, ":("))
-        return pc.coalesce(*prefixes, self._nulls)
+        """From their own column, or else from a name such as NM_007294.4:c.5558A>G or any accession."""
+        columns = self.columns
+        if columns.transcripts:
+            return self.first_of(columns.transcripts)
+        cells = map(self.column, (*columns.base_changes, *columns.changes, *columns.accessions))
+        found = [leading_accessions(one) for one in cells if holds_any(one, "_S")]  # of NM_ or ENST
+        if not found:
+            return self._nulls
+        # An accession that stands beside several accounts of a variant is its gene's, and no row's own.
+        accounts = Groups(self.consequences, self.changes, *map(self.column, columns.marks)).numbers
+        own = (pc.if_else(Groups(self._variants, one).differ(accounts), None, one) for one in found)
+        return pc.coalesce(*own)
 
     @cached_property
     def genes(self) -> pa.Array:

@@ -43,7 +43,7 @@ SIGNS = {
     "location": _PLACE.format(":") + r"(-\d+)?$",
     "change": rf"^{_BASES} ?[/>] ?{_BASES}(/{_BASES})*$",
     "residues": r"(?-i)^[A-Z*]/[A-Z*]$",
-    "transcript": rf"^{ACCESSION}($|[,;|])",
+    "transcript": rf"^{ACCESSION}$",
     "place": r"^rs\d+$|(^|:)g\.\d",
     "yes or no": r"^(yes|no|y|n|true|false|ja|nein|oui|non|s[ií]|(NM_|ENST)[\d.]+)$",
     "sift verdict": "^(deleterious|tolerated)",

@@ -1,4 +1,4 @@
-"""Marks that are accessions. A MANE transcript has one of RefSeq's and one of Ensembl's, which are twins."""
+"""Transcripts' accessions. A MANE transcript has one of RefSeq's and one of Ensembl's, which are twins."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -36,10 +36,9 @@ def own_marks(marks: pa.Array, transcripts: pa.Array, genes: pa.Array, variants:
     is_another = np.asarray(pc.not_equal(of_own_kind, ids).fill_null(False)) & matching(ids, ACCESSION)
 
     # One accession cannot be the twin of two transcripts.
-    twins, transcript = pc.coalesce(refseq, ensembl), codes(ids)
+    twins = pc.coalesce(refseq, ensembl)
     as_twin = filled(twins) & filled(ids) & ~filled(of_own_kind)
-    claims = Groups(variants, genes, twins)
-    is_shared = as_twin & claims.any(as_twin & (transcript != claims.lowest(transcript, among=as_twin)))
+    is_shared = as_twin & Groups(variants, genes, twins).differ(codes(ids), among=as_twin)
     return OwnMarks(pc.if_else(is_another | is_shared, None, marks), is_shared)
 
 
@@ -56,6 +55,11 @@ def transcript_ids(transcripts: pa.Array, columns_of_marks: Iterable[pa.Array], 
         naming = pc.index_in(own, named, skip_nulls=True)
         ids = pc.if_else(is_refseq, pc.coalesce(_found(marks, _ENSEMBL), ids.take(naming), ids), ids)
     return ids
+
+
+def leading_accessions(cells: pa.Array) -> pa.Array:
+    """The accession that is each cell, or that starts its one name."""
+    return pc.extract_regex(cells, rf"^(?P<found>{ACCESSION})(?:[(: ][^,;|]*)?$").flatten()[0]
 
 
 def _found(cells: pa.Array, pattern: str) -> pa.Array:

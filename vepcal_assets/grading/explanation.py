@@ -89,7 +89,9 @@ class Explained:
         """For a report. A change such as A/T, without its residue's number, names nothing."""
         is_numbered = any(map(str.isdigit, self.protein_change or ""))
         if self.gene and is_numbered:
-            return f"{self.gene} {self.protein_change}" + (f" ({self.transcript})" if self.transcript else "")
+            # Without the allele, the transcript may be only a guess.
+            on = f" ({self.transcript})" if self.transcript and self.allele else ""
+            return f"{self.gene} {self.protein_change}{on}"
         name = self.allele or "this variant"
         if self.allele and self.assembly:
             name += f" ({self.assembly})"

@@ -268,7 +268,7 @@ def test_two_annotators_must_agree_that_the_deciding_transcript_is_missense(grad
     declared += info("ANN", description=ANN.replace("HGVS.p", "Gene_Name | Feature_ID"))
     entries = f"CSQ=T|{own}_variant|G|ENST1|NM_1.2|0.95,T|missense_variant|G|ENST2||0.95"
     text, _ = graded(made(declared, ("C", "T", f"{entries};ANN=T|{other}_variant|G|NM_1.1")), "in.vcf")
-    assert values(text, "revel_note") == ["not_missense_on_the_deciding_transcript"]
+    assert values(text, "revel_note") == ["an_effect_cannot_be_read"]
 
 
 @pytest.mark.parametrize(
@@ -284,6 +284,22 @@ def test_a_mark_in_every_row_is_only_that_of_the_transcript_which_it_names(grade
     rows = [f"1,5,C,T,G,missense_variant,{score},{row.format(n)}\n" for n, score in ((1, 0.1), (2, 0.95))]
     text, _ = graded(f"chrom,pos,ref,alt,gene,consequence,REVEL,{headers}\n{''.join(rows)}")
     assert column(text, "revel_points") == ["-2", "-2"]
+
+
+@pytest.mark.parametrize("accession", ["NM_1.4", "NM_1.4:c.845G>A"])
+@pytest.mark.parametrize(
+    ("marked", "other", "points"),
+    [
+        ("missense", "missense", ["-2", "-2"]),
+        ("missense", "intron", ["-2", ""]),
+        ("splice_region", "missense", ["", ""]),
+    ],
+)
+def test_a_genes_accession_in_every_row_does_not_make_them_one(graded, accession, marked, other, points):
+    rows = [f"{marked}_variant,yes,0.1", f"{other}_variant,,0.95"]
+    text = "variant,Gene,Panel,Consequence,MANE,REVEL\n"
+    text += "".join(f"6-260-G-A,HFE,{accession},{row}\n" for row in rows)
+    assert column(graded(text)[0], "revel_points") == points
 
 
 def test_one_accession_is_not_the_twin_of_two_transcripts(graded):

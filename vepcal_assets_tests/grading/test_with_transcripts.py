@@ -331,7 +331,11 @@ def test_explain_refuses_with_the_reason(lab, name, reason):
 
 @pytest.mark.parametrize(
     ("name", "begins", "is_assumed"),
-    [("1-1120-C-T", "1-1120-C-T (GRCh38) is", True), ("ABC1 R10W", "ABC1 R10W", False)],
+    [
+        ("1-1120-C-T", "1-1120-C-T (GRCh38) is", True),
+        ("ABC1 R10W", "ABC1 R10W (NM_000001.2) is", False),
+        ("ABC1 R20W", "ABC1 R20W is", False),
+    ],
 )
 def test_the_sentence_names_its_variant_and_what_was_assumed(lab, name, begins, is_assumed):
     sentence = explained(lab, name, "--score", "revel=0.9")[0]["predictors"]["revel"]["sentence"]
