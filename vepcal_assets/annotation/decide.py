@@ -73,7 +73,7 @@ def decide(entries: Entries, row_count: int) -> Decision:
 def mark_and_effect_in_each_gene(entries: Entries) -> tuple[Ints, Ints]:
     """In each gene the MANE transcripts decide, else the canonical one, else all: their gravest effect."""
     has_a_say = entries.own | (entries.effect != UNKNOWN_EFFECT)
-    mark = _as_one_mane(entries.mark)
+    mark = as_one_mane(entries.mark)
     best_mark = entries.by_gene.lowest(mark, among=has_a_say)
     return best_mark, entries.by_gene.lowest(entries.effect, among=has_a_say & (mark == best_mark))
 
@@ -91,7 +91,7 @@ def overruled_if_of_no_gene(entries: Entries, mark: Ints, effect: Ints) -> Ints:
 
 def overruled_by_overlapping_genes(entries: Entries, mark: Ints, effect: Ints) -> Ints:
     """A null effect in another gene counts too, if its transcript is marked at least as well."""
-    is_null, own_mark = entries.effect < MISSENSE, _as_one_mane(entries.mark)
+    is_null, own_mark = entries.effect < MISSENSE, as_one_mane(entries.mark)
     mark_of_null = entries.by_variant.lowest(own_mark, among=is_null)
     null_effect = entries.by_variant.lowest(entries.effect, among=is_null & (own_mark == mark_of_null))
     return np.where((effect == MISSENSE) & (mark_of_null <= mark), null_effect, effect)
@@ -131,7 +131,7 @@ def entries_with_a_say_in_the_score(entries: Entries, cases: Ints) -> Offers:
     """Scores count on the gene's missense transcripts. The best-marked of those are the deciding ones."""
     may_be_missense = (entries.effect == MISSENSE) | (~entries.own & (entries.effect == UNKNOWN_EFFECT))
     case, entry = _in_the_gene(entries, cases, may_be_missense)
-    mark = _as_one_mane(entries.mark[entry])
+    mark = as_one_mane(entries.mark[entry])
     return Offers(case, entry, deciding=mark == Groups(case).lowest(mark))
 
 
@@ -233,7 +233,7 @@ def _cases(entries: Entries, graded: Bools) -> tuple[Ints, Ints, Ints]:
     return cases, entries.row[of_rows], case_of_entry[of_rows]
 
 
-def _as_one_mane(marks: Ints) -> Ints:
+def as_one_mane(marks: Ints) -> Ints:
     """Select and Plus Clinical have the same say."""
     return np.where(marks == MANE_SELECT, MANE_PLUS_CLINICAL, marks)
 

@@ -96,6 +96,8 @@ def _one_symbol_where_transcripts_are_shared(entries: Entries, transcripts: Grou
     symbols = pc.unique(entries.gene).sort()
     symbol = np.asarray(pc.index_in(entries.gene, symbols), np.int64)
     of_transcript = transcripts.lowest(symbol, among=in_file)
+    if (of_transcript == symbol)[in_file].all():
+        return entries.gene
     return symbols.take(np.where(in_file, entries.by_gene.lowest(of_transcript, among=in_file), symbol))
 
 

@@ -61,6 +61,13 @@ def described(reading: Reading, decision: Decision) -> tuple[pa.Array, pa.Array]
     return pc.if_else(stands, consequences, pa.array(EFFECTS).take(effects)), changes
 
 
+def deciding_effects(decision: Decision) -> Ints:
+    """For each row that is missense itself, the effect that decides its variant."""
+    overruling = np.full(len(Reason), NOT_MISSENSE)
+    overruling[[*OVERRULED[:MISSENSE], Reason.NONE]] = range(MISSENSE + 1)
+    return overruling[decision.reasons]
+
+
 def scores_of_rows(decision: Decision, predictor: str, damaging: Direction) -> Floats:
     """The score that grading takes for each row. Of several genes' scores, it is the most damaging."""
     of_cases = deciding_scores(decision, predictor, damaging).score
@@ -93,6 +100,4 @@ def _speaking_entries(reading: Reading) -> Ints:
 
 def _effects_of_rows(reading: Reading, decision: Decision) -> Ints:
     effects = reading.effects[_speaking_entries(reading)]
-    overruling = np.full(len(Reason), NOT_MISSENSE)
-    overruling[[*OVERRULED[:MISSENSE], Reason.NONE]] = range(MISSENSE + 1)
-    return np.where(effects == MISSENSE, overruling[decision.reasons], effects)
+    return np.where(effects == MISSENSE, deciding_effects(decision), effects)

@@ -17,7 +17,7 @@ from vepcal_assets.annotation.entries import Entries, unversioned
 from vepcal_assets.annotation.joining import joined
 from vepcal_assets.annotation.lists import firsts
 from vepcal_assets.annotation.marks import CANONICAL, MANE_PLUS_CLINICAL, MANE_SELECT
-from vepcal_assets.annotation.reasons import OVERRULED
+from vepcal_assets.annotation.rows import deciding_effects
 from vepcal_assets.cohort.funnel import Selection
 from vepcal_assets.cohort.genes import symbols
 from vepcal_assets.files.cells import as_arrow, as_text, split_members
@@ -180,8 +180,10 @@ def _effects_by_the_model(entries: Entries, count: int) -> Ints:
     nulls = entries[entries.effect < MISSENSE]
     rows = np.unique(nulls.variant)
     own = Entries.of(rows, row=rows, effect=MISSENSE)
-    reasons = decide(joined([own, nulls], file_gives_effects=True), count).reasons
-    return np.select([reasons == reason for reason in OVERRULED[:MISSENSE]], range(MISSENSE), MISSENSE)
+    decision = decide(joined([own, nulls], file_gives_effects=True), count)
+    effects = np.full(count, MISSENSE)
+    effects[rows] = deciding_effects(decision)[rows]
+    return effects
 
 
 def _with_genes_and_residues(variants: pd.DataFrame, entries: Entries, placer: Placer) -> pd.DataFrame:

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.columns import Columns, Headers
+from vepcal_assets.annotation.decide import as_one_mane
 from vepcal_assets.annotation.effects import MISSENSE, matching
 from vepcal_assets.annotation.entries import unversioned
 from vepcal_assets.annotation.lists import as_cells, firsts
-from vepcal_assets.annotation.marks import MANE_PLUS_CLINICAL
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.files.cells import tidy
 from vepcal_assets.files.streams import made_ahead
@@ -112,7 +112,7 @@ class Unnamed:
         described = {
             "name": names,
             "transcript": unversioned(reading.transcripts.take(best)),
-            "mark": np.maximum(reading.marks[best], MANE_PLUS_CLINICAL),
+            "mark": as_one_mane(reading.marks[best]),
             "effect": reading.effects[best],
         }
         return pd.DataFrame(pa.table(described).to_pandas())
