@@ -282,20 +282,20 @@ def test_a_download_of_format_1_is_found_where_it_was_left(tmp_path):
     assert build_index(revel, Settings(source={"kind": "clinvar"}), Store(tmp_path)).rows == 1
 
 
-@pytest.mark.parametrize("one_to_a_cell", [False, True])
-def test_each_row_keeps_its_change_across_blocks(tmp_path, monkeypatch, one_to_a_cell):
+@pytest.mark.parametrize("only_as_text", [False, True])
+def test_each_row_keeps_its_change_across_blocks(tmp_path, monkeypatch, only_as_text):
     monkeypatch.setattr(bulk, "BLOCK_BYTES", 60_000)
     monkeypatch.setattr(bulk, "FEWEST_ROWS", 1)
-    changes = [f"R{pos}Q" if pos % 7 else None for pos in range(1, 5000)]
+    spellings = [None, "R{}Q", "W{}A", "R/Q", "R{}Q;R9Q", "p.Arg{}Gln", "R0{}Q", "R{}0000Q", "r{}q"]
+    changes = [(one := spellings[pos % 9]) and one.format(pos) for pos in range(1, 5000)]
     lines = [f"1,{pos},C,T,0.5,{change or ''}\n" for pos, change in enumerate(changes, 1)]
     built = indexes(tmp_path, "revel", "chrom,pos,ref,alt,score,protein_change\n" + "".join(lines))
     files, store = built["revel"][1].files, Store(tmp_path / "data")
     folder = store.cache / "scores" / files[0].folder
     assert pq.read_metadata(folder / "rows.parquet").num_row_groups > 1
-    if one_to_a_cell:  # as an earlier index of this format has them
-        rows = pq.read_table(folder / "rows.parquet").append_column("change", [changes])
+    if only_as_text:  # as an earlier index of this format has them
+        rows = pq.read_table(folder / "rows.parquet", columns=["account"]).append_column("change", [changes])
         pq.write_table(rows, folder / "rows.parquet", row_group_size=999)
-        (folder / "changes.parquet").unlink()
     asked = np.random.default_rng(0).integers(len(changes), size=9000)
     assert Search(files, store).describe(asked)["change"].to_pylist() == [changes[row] for row in asked]
 

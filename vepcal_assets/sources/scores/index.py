@@ -6,9 +6,8 @@ has a checksum, which is verified as it is read.
 
 - KEYS: each row's key and its row number, sorted by site within the block
 - RANGES: the lowest and highest key of each contig or protein in each group of KEYS
-- ROWS: each row's number in ACCOUNTS
-- CHANGES: the rows' protein changes, as the lines of a cell for each bundle of rows, since Parquet takes
-  far longer over many short cells. An earlier index of this format has them in ROWS, one to a cell
+- ROWS: each row's number in ACCOUNTS, and its protein change, which is packed or else text. An earlier index
+  of this format has only the text
 - ACCOUNTS: the effect, marks, gene, protein and transcript, which many rows share
 - a file for each column of scores, in line with ROWS: each row's most damaging score, and its list
 """
@@ -27,7 +26,6 @@ from vepcal_assets.storage.store import Store
 
 INDEX_FORMAT = 3  # raise it with any change to what an index holds
 KEYS, RANGES, ROWS, ACCOUNTS = "keys.parquet", "ranges.parquet", "rows.parquet", "accounts.parquet"
-CHANGES, BUNDLE = "changes.parquet", 16  # rows; a block starts a new bundle
 FACTS = "facts.json"  # written last
 ALLELE_KEY = "allele"  # on whichever assembly; a file that has both has a key named after each
 PROTEIN_KEYS = ("protein", "gene")  # in order of preference

@@ -32,6 +32,7 @@ from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.sources.scores import accounts
 from vepcal_assets.sources.scores.keys import Key, allele_key, protein_key
 from vepcal_assets.sources.scores.layout import ScoreFile
+from vepcal_assets.sources.scores.packing import NOT_PACKED, packed
 from vepcal_assets.stats.inputs import Bools, Ints
 
 _PLAIN_CHANGE = r"^[A-Z]\d+[A-Z]$"
@@ -43,7 +44,8 @@ class Block:
 
     file: ScoreFile
     keys: dict[str, Key]  # by kind
-    changes: pa.Array
+    packed_changes: Ints
+    other_changes: pa.Array  # null where a row's is packed
     account_numbers: Codes
     accounts: pa.Table
     scores: dict[str, pa.Table]  # by predictor
@@ -77,10 +79,12 @@ def read_block(file: ScoreFile, cells: Cells, predictors: Sequence[tuple[Predict
     scores = {p.name: _scores(file, cells, p, header, missense) for p, header in predictors}
     numbers, described = accounts.accounts(file, cells, effects, marks)
     rows: Bools | slice = slice(None) if kept.all() else kept
+    packed_changes = packed(changes.values)
     return Block(
         file,
         keys if kept.all() else {kind: _renumbered(key, kept) for kind, key in keys.items()},
-        changes[rows].cells(),
+        changes[rows].spread(packed_changes),
+        pc.if_else(packed_changes == NOT_PACKED, changes.values, None).take(changes.codes[rows]),
         numbers[rows],
         described,
         scores if kept.all() else {name: own.filter(kept) for name, own in scores.items()},

@@ -16,6 +16,7 @@ from vepcal_assets.files.coded import Coded
 from vepcal_assets.sources.scores import index
 from vepcal_assets.sources.scores.index import IndexedFile
 from vepcal_assets.sources.scores.keys import LETTER_BITS, NUMBER_BITS, SITE_SHIFT, Key, protein_key
+from vepcal_assets.sources.scores.packing import unpacked
 from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.storage.store import Store
 
@@ -101,16 +102,12 @@ class _Part:
         numbers = self.file(index.ROWS).take(rows, ["account"])["account"]
         return self.file(index.ACCOUNTS).take(np.asarray(numbers))
 
-    def changes(self, rows: Ints) -> pa.Table:
-        of_rows = self.file(index.ROWS)
-        if "change" in of_rows.metadata.schema.names:
-            return of_rows.take(rows, ["change"])
-        file, block = self.file(index.CHANGES), np.searchsorted(of_rows.starts, rows, "right") - 1
-        in_block, line = np.divmod(rows - of_rows.starts[block], index.BUNDLE)
-        bundles, bundle = np.unique(file.starts[block] + in_block, return_inverse=True)
-        lines = pc.split_pattern(file.take(bundles)["changes"].combine_chunks(), "\n")
-        changes = lines.values.take(np.asarray(lines.offsets)[bundle] + line)
-        return pa.table({"change": pc.if_else(pc.equal(changes, ""), None, changes)})
+    def accounts_and_changes(self, rows: Ints) -> pa.Table:
+        found = self.file(index.ROWS).take(rows)
+        changes = found["change"]
+        if "packed_change" in found.column_names:
+            changes = pc.coalesce(changes, unpacked(np.asarray(found["packed_change"])))
+        return self.file(index.ACCOUNTS).take(np.asarray(found["account"])).append_column("change", changes)
 
     def find(self, kinds: Collection[str], names: pa.Array, keys: Ints) -> Iterator[Pairs]:
         """`keys` ascend, and have their name's position in `names` above their number."""
@@ -196,10 +193,7 @@ class Search:
 
     def describe(self, rows: Ints, *, with_changes: bool = True) -> pa.Table:
         """Each row's effect, marks, gene, protein and transcript, and its change, as the file spells them."""
-        accounts = self._take(rows, _Part.accounts)
-        if not with_changes:
-            return accounts
-        return accounts.append_column("change", self._take(rows, _Part.changes)["change"])
+        return self._take(rows, _Part.accounts_and_changes if with_changes else _Part.accounts)
 
     def _take(self, rows: Ints, read: Callable[[_Part, Ints], pa.Table]) -> pa.Table:
         of_part = np.searchsorted(self._starts, rows, "right") - 1

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from vepcal_assets.config.assemblies import ASSEMBLIES, Assembly, shared_assemblies
@@ -17,7 +16,6 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.files.bulk import Cells, coded_blocks
 from vepcal_assets.files.coded import Coded
-from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.sources.scores import index
 from vepcal_assets.sources.scores.index import IndexedFile
 from vepcal_assets.sources.scores.keys import NUMBER_BITS, SITE_SHIFT, Key
@@ -31,8 +29,11 @@ Headers = list[tuple[Predictor, str]]  # the predictors that a file is read for,
 _RISING = "DELTA_BINARY_PACKED"
 _OPTIONS: dict[str, dict[str, Any]] = {
     index.KEYS: {"use_dictionary": False, "column_encoding": _RISING, "compression": "none"},
-    index.ROWS: {"compression": "none"},
-    index.CHANGES: {"use_dictionary": False, "compression": "none"},
+    index.ROWS: {
+        "use_dictionary": ["account"],
+        "column_encoding": {"packed_change": _RISING},
+        "compression": "none",
+    },
     index.ACCOUNTS: {},
     index.RANGES: {},
 }
@@ -139,8 +140,8 @@ class _Writer:
             self._write(index.KEYS, _without_nulls(key=keys.keys, row=keys.rows + self.stored_rows))
             self.ranges.append(_ranges(keys, group=len(self.ranges)))
         numbers = block.account_numbers.astype(np.int64) + self.stored_accounts
-        self._write(index.ROWS, _without_nulls(account=numbers))
-        self._write(index.CHANGES, _bundled(block.changes))
+        rows = _without_nulls(account=numbers, packed_change=block.packed_changes)
+        self._write(index.ROWS, rows.append_column("change", block.other_changes))
         self._write(index.ACCOUNTS, block.accounts)
         for name, scores in block.scores.items():
             self._write(self.score_files[name], scores)
@@ -191,14 +192,6 @@ class _Writer:
 def _without_nulls(**columns: Ints) -> pa.Table:
     """Parquet writes and reads a column faster if it cannot have any."""
     return pa.table(columns, pa.schema([pa.field(name, pa.int64(), nullable=False) for name in columns]))
-
-
-def _bundled(changes: pa.Array) -> pa.Table:
-    lines = changes.fill_null("")
-    if holds_any(lines, "\n"):  # as a quoted cell may
-        lines = pc.replace_substring(lines, "\n", " ")
-    starts = [*range(0, len(lines), index.BUNDLE), len(lines)]
-    return pa.table({"changes": pc.binary_join(pa.ListArray.from_arrays(starts, lines), "\n")})
 
 
 def _ranges(keys: SortedKeys, group: int) -> pa.Table:
