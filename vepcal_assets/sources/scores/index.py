@@ -1,7 +1,7 @@
 """What an index is.
 
 A large score file, or all of a predictor's small ones, has a folder of Parquet files in the cache. Each has
-a row group for each block of rows, so a few variants are found without reading the rest. Every page
+row groups of a block of rows or more, so a few variants are found without reading the rest. Every page
 has a checksum, which is verified as it is read.
 
 - KEYS: each row's key and its row number, sorted by site within the block

@@ -38,6 +38,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     index.RANGES: {},
 }
 _SCORES = {"compression": {"score": "none", "listed": "zstd"}}
+_ACCOUNTS_AT_ONCE = 2000  # a block may have only dozens, and each row group costs a read
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,7 @@ class _Writer:
         self.folder, self.score_files, self.stack, self.store = folder, score_files, stack, store
         self.files: dict[str, pq.ParquetWriter] = {}
         self.ranges: list[pa.Table] = []
+        self.accounts: list[pa.Table] = []  # not yet written
         self.stored_rows = self.stored_accounts = 0
         self.rows = self.not_missense = self.no_key = 0
         self.first_without_key: tuple[str, int] | tuple[None, None] = (None, None)
@@ -142,11 +144,18 @@ class _Writer:
         numbers = block.account_numbers.astype(np.int64) + self.stored_accounts
         rows = _without_nulls(account=numbers, packed_change=block.packed_changes)
         self._write(index.ROWS, rows.append_column("change", block.other_changes))
-        self._write(index.ACCOUNTS, block.accounts)
+        self.accounts.append(block.accounts)
+        if sum(map(len, self.accounts)) >= _ACCOUNTS_AT_ONCE:
+            self._write_accounts()
         for name, scores in block.scores.items():
             self._write(self.score_files[name], scores)
         self.stored_rows += len(numbers)
         self.stored_accounts += len(block.accounts)
+
+    def _write_accounts(self) -> None:
+        if self.accounts:
+            self._write(index.ACCOUNTS, pa.concat_tables(self.accounts))
+        self.accounts = []
 
     def _count(self, block: Block) -> None:
         file = block.file
@@ -172,6 +181,7 @@ class _Writer:
                 f"{self.not_missense:,}; with an empty key: {self.no_key:,}). "
                 "Check that it is the right file."
             )
+        self._write_accounts()
         self._write(index.RANGES, pa.concat_tables(self.ranges).combine_chunks())
         return IndexedFile(
             folder=self.folder.name,
