@@ -10,7 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.terms import OTHER_KIND, PACKED, SAYS_NOTHING, SEVERAL_RESIDUES, TERMS, terms_of
+from vepcal_assets.annotation.terms import (
+    MAY_BE_NULL,
+    OTHER_KIND,
+    PACKED,
+    SAYS_NOTHING,
+    SEVERAL_RESIDUES,
+    TERMS,
+    terms_of,
+)
 from vepcal_assets.files.cells import as_arrow, as_text, split_members
 from vepcal_assets.stats.inputs import Bools, Ints
 
@@ -174,6 +182,13 @@ def _by_distinct(cells: pa.Array, judge: Callable[[pa.Array], Ints]) -> Ints:
 def consequence_effects(consequences: pa.Array) -> Ints:
     """Each cell's position in `EFFECTS`."""
     return _by_distinct(consequences, _by_consequence)
+
+
+def null_effects(consequences: pa.Array, *, otherwise: Ints) -> Ints:
+    """The null effect that each cell of a further column gives, or may give."""
+    theirs = consequence_effects(consequences)
+    is_null = (theirs < UNREADABLE) | ((theirs == UNREADABLE) & matching(consequences, MAY_BE_NULL))
+    return np.where(is_null & ~matching(consequences, "^exonic"), theirs, otherwise)
 
 
 def change_effects(protein_changes: pa.Array) -> Ints:

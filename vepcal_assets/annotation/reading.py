@@ -20,12 +20,12 @@ from vepcal_assets.annotation.effects import (
     change_effects,
     consequence_effects,
     matching,
+    null_effects,
 )
 from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.annotation.groups import Groups
 from vepcal_assets.annotation.lists import DBNSFP_SEPARATORS, Lists, filled, without_repeats
 from vepcal_assets.annotation.marks import UNMARKED, listed_marks, marks_in, marks_in_tags
-from vepcal_assets.annotation.terms import MAY_BE_NULL
 from vepcal_assets.annotation.twins import OwnMarks, leading_accessions, own_marks, transcript_ids
 from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.stats.inputs import Bools, Ints
@@ -151,12 +151,10 @@ class Reading:
             # Several transcripts' effects, with marks that do not line up with them.
             effects[(effects == MISSENSE) & matching(self.consequences, _NEVER_BESIDE_MISSENSE)] = UNREADABLE
         for other in map(self.column, self.columns.other_consequences):
-            theirs = consequence_effects(other)
-            is_null = (theirs < UNREADABLE) | ((theirs == UNREADABLE) & matching(other, MAY_BE_NULL))
-            is_null &= ~matching(other, "^exonic")
-            # A cell that has missense too lists several transcripts, and a marked one outranks the others.
-            is_null &= (self.marks == UNMARKED) | ~matching(other, _MISSENSE_WORDS)
-            effects = np.where(is_null & np.isin(effects, [MISSENSE, UNKNOWN_EFFECT]), theirs, effects)
+            # A cell that has missense too lists several transcripts, which `mentions` reads.
+            is_outranked = (self.marks != UNMARKED) & matching(other, _MISSENSE_WORDS)
+            has_a_say = np.isin(effects, [MISSENSE, UNKNOWN_EFFECT]) & ~is_outranked
+            effects = np.where(has_a_say, null_effects(other, otherwise=effects), effects)
         for other in map(self.column, self.columns.other_changes):
             theirs = change_effects(other)
             is_outranked = (self.marks != UNMARKED) & matching(other, "[,;&|]")  # a list of all isoforms

@@ -1,6 +1,7 @@
 """One variant's grade, and what stands behind it. It is graded as a small table, by `grade`'s own code."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.settings import load_settings, settings_path
 from vepcal_assets.errors import SettingsError, VepcalError
+from vepcal_assets.files.cells import NUMBER
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.files.table import Block, Table
 from vepcal_assets.grading.explanation import Explained, Explanation, evidence_of
@@ -54,6 +56,8 @@ def explain(
     assembly: str | None = None,
 ) -> Explanation:
     """The arguments are the options of `vepcal explain`. `scores` are by predictor, as typed."""
+    if spliceai is not None:
+        spliceai = _delta_score(spliceai)
     headers = {name: f"{name} (--score)" for name in scores}
     job = Job.of(
         thresholds=thresholds,
@@ -100,6 +104,14 @@ def explain(
         None if all(one.protein_change for one in explained) else _MISSENSE_ASSUMED,
     ]
     return Explanation(explained, [*filter(None, notes), *job.summary.notes])
+
+
+def _delta_score(typed: str) -> str:
+    """It goes into the report, so nothing but a number will do."""
+    number = typed.strip().replace(",", ".")
+    if not (re.fullmatch(NUMBER, number) and 0 <= float(number) <= 1):
+        raise SettingsError(f"--spliceai should be the highest delta score, from 0 to 1, not {typed!r}.")
+    return number
 
 
 def _read(variant: str, job: Job, *, has_scores: bool) -> Named:
@@ -187,11 +199,11 @@ def _described(allele: Named, decision: Decision, row: int, job: Job) -> Explain
         gene=first(placed.gene, entries.gene) or allele.gene,
         transcript=first(placed.transcript, numbered.transcript, entries.transcript) or allele.transcript,
         protein_change=change or allele.protein_change,
-        splicing=_splicing(of_allele, job),
+        splicing=_splicing(allele, of_allele, job),
     )
 
 
-def _splicing(entries: Entries, job: Job) -> str:
+def _splicing(allele: Named, entries: Entries, job: Job) -> str:
     """What was and was not checked."""
     if not len(entries):
         return "Not checked, as there is nothing to grade."
@@ -201,10 +213,10 @@ def _splicing(entries: Entries, job: Job) -> str:
         place = f"The variant is over {SPLICE_REGION} bases from an exon's end."
     elif job.summary.transcripts:
         place = "Exon ends were not checked, as the transcript model does not place the variant."
+    elif not allele.chrom:
+        place = "Exon ends were not checked, as the variant's position is not known."
     else:
         place = f"Exon ends were not checked. {job.summary.why_no_transcripts}"
-    if (entries.delta_score > 1).any():
-        return f"{place} Your SpliceAI score cannot be read, as it should be from 0 to 1."
     if entries.has_whole_prediction.any():
         return f"{place} Your SpliceAI score was applied."
     return f"{place} No prediction was given (--spliceai)."

@@ -17,6 +17,7 @@ from vepcal_assets.annotation.effects import MISSENSE, UNKNOWN_EFFECT
 from vepcal_assets.annotation.entries import Entries
 from vepcal_assets.annotation.groups import Groups
 from vepcal_assets.annotation.joining import joined
+from vepcal_assets.annotation.mentions import mentioned_entries
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.reading_splicing import with_splicing
 from vepcal_assets.annotation.reasons import Reason
@@ -180,7 +181,8 @@ class Grader:
             is_unknown = ~Groups(own.row).any(own.effect != UNKNOWN_EFFECT)
             own = replace(own, presumed=is_unknown, effect=np.where(is_unknown, MISSENSE, own.effect))
         scores, unassigned = self._scores.read(block, lines, reading, own)
-        sources, placer = [*scored_entries(reading, own, scores), *located.found], self.job.placer
+        sources = [*scored_entries(reading, own, scores), *mentioned_entries(reading, own), *located.found]
+        placer = self.job.placer
         if placer:
             sources = [placer.identified(source, located.sites) for source in sources]
         if located.placed is not None:

@@ -16,11 +16,12 @@ from vepcal_assets.transcripts.genes import Match
 from vepcal_assets.transcripts.model import Model
 
 _GENE = r"[A-Z][\w.@\-]*?|\d+|(?:HGNC|GeneID|NCBIGene):[\w:]+?"
+_ACCESSION = r"(?:[NX][MR]_|ENST)\d+(?:\.\d+)?"
 _RESIDUE = r"(?:[A-Z]{3}|[A-Z*])"
 _CHANGE = rf"(?:p\.)?\(?(?P<change>{_RESIDUE}(?P<residue>\d{{1,6}})(?:{_RESIDUE}|[=?]))\)?"
 _GENOMIC = re.compile(r"(?P<accession>NC_0000(?P<chrom>\d\d)\.\d+)(?:\(\w+\))?: ?g\.(?P<rest>.*)", re.I)
 _ON_TRANSCRIPT = re.compile(
-    rf"(?:(?P<before>{_GENE})[: (]+)??(?P<accession>(?:[NX][MR]_|ENST)\d+(?:\.\d+)?)\)?"
+    rf"(?:(?P<before>{_GENE})[: (]+)??(?P<accession>{_ACCESSION})\)?"
     r" ?(?:\((?P<gene>[^()]+)\))?[: ]+(?P<rest>.*)",
     re.I,
 )
@@ -35,6 +36,7 @@ _GENE_AND_CODING = re.compile(rf"(?P<gene>{_GENE})[:_ ]+(?P<rest>c\..*)", re.I)
 _GENE_ALONE = re.compile(rf"(?![cgp]\.|rs\d{{3}})(?:{_GENE})", re.I)  # RS1 is a gene
 _CHANGE_AS_GENE = re.compile(rf"(?:.*-)?{_RESIDUE}\d+(?:(?P<stop>X|Ter)|{_RESIDUE})", re.I)  # and so is S100P
 _PROTEIN = re.compile(r"[NX]P_\d|ENSP\d", re.I)
+_TRANSCRIPT = re.compile(_ACCESSION, re.I)
 _COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 
 NO_MODEL = (
@@ -150,6 +152,8 @@ class _Reader:
         """A gene that the model lacks keeps its name, since it may have thresholds all the same."""
         if _PROTEIN.match(name):
             raise _RefusedError("A protein's accession is not read. Give its gene or its transcript.")
+        if _TRANSCRIPT.fullmatch(name):
+            raise _RefusedError("A transcript needs its change, as in NM_007294.4:c.5558A>G.")
         gene = self._model and self._model.genes.identify(name)
         change = _CHANGE_AS_GENE.fullmatch(name)
         if change and (gene.match is Match.UNKNOWN if gene else change["stop"]):

@@ -5,28 +5,28 @@ import pytest
 from vepcal_assets.assets.variants import VARIANTS
 from vepcal_assets.errors import VepcalError
 from vepcal_assets_tests.project import invented_variants
+from vepcal_assets_tests.transcripts.made import write_gtf
 
 CURATED = '[cohort]\ncurated = "panel.csv"\n'
+SCORES = "chrom,pos,ref,alt,REVEL\n" + "".join(f"1,{n},C,T,0.{n}\n" for n in range(1, 10))
 HEADER = "##fileformat=VCFv4.1\n##reference=GRCh38\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 
 
-def clinvar(project, records, more=""):
+def clinvar(project, records, more="", scores=SCORES):
     """Records of position, alternate allele, label, gene and consequence; each position has a score."""
     lines = [
         f"1\t{pos}\t{pos}\tC\t{alt}\t.\t.\tCLNSIG={label};GENEINFO={gene}:1;MC=SO:1|{effect};"
         "CLNREVSTAT=criteria_provided,_single_submitter\n"
         for pos, alt, label, gene, effect in records
     ]
-    return clinvar_of_lines(project, lines, more)
+    return clinvar_of_lines(project, lines, more, scores)
 
 
-def clinvar_of_lines(project, lines, more):
+def clinvar_of_lines(project, lines, more, scores=SCORES):
     project.write(HEADER + "".join(lines), "clinvar.vcf")
-    project.write("chrom,pos,ref,alt,REVEL\n" + "".join(f"1,{n},C,T,0.{n}\n" for n in range(1, 10)), "r.csv")
-    scores = '[predictors.revel]\nfile = "r.csv"\nassembly = "GRCh38"\n'
-    return project.configure(more + scores, '[source]\nkind = "clinvar"\npath = "clinvar.vcf"').build(
-        VARIANTS
-    )
+    project.write(scores, "r.csv")
+    revel = '[predictors.revel]\nfile = "r.csv"\nassembly = "GRCh38"\n'
+    return project.configure(more + revel, '[source]\nkind = "clinvar"\npath = "clinvar.vcf"').build(VARIANTS)
 
 
 RECORDS = [
@@ -105,3 +105,14 @@ def test_a_panel_on_another_assembly_is_refused(project):
     project.write("chrom,pos,ref,alt,label,build\n1,1000,C,T,B,hg19\n", "panel.csv")
     with pytest.raises(VepcalError, match="assemblies disagree"):
         project.configure(CURATED).build(VARIANTS)
+
+
+@pytest.mark.parametrize("more", ["", CURATED])
+def test_a_panel_leaves_the_genes_of_other_variants_alone(project, more):
+    write_gtf(project.folder / "mane.gtf")
+    project.write("chrom,pos,ref,alt,classification\n1,2,C,T,LB\n", "panel.csv")
+    # The model does not place the first, so only the score file's transcript can settle its gene.
+    scores = "chrom,pos,ref,alt,transcript,REVEL\n1,1,C,T,ENST00000000001,0.9\n1,2,C,T,ENST7,0.1\n"
+    records = [(1, "T", "Pathogenic", "ABC1:901|DEF2", "missense_variant"), RECORDS[1]]
+    staged = clinvar(project, records, more + '[transcripts]\nfile = "mane.gtf"\n', scores)
+    assert staged.table("variants")["gene"].tolist() == ["ABC1", "B"]

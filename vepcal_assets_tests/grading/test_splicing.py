@@ -81,3 +81,10 @@ def test_a_prediction_for_another_gene_or_allele_clears_no_splice_region(graded)
     declared = csq("Allele|Consequence|SYMBOL|REVEL|DS_AG") + info("SpliceAI")
     text, _ = graded(made(declared, *(("C", "T", region + other) for other in others)), "in.vcf")
     assert values(text) == [None, None, None, "-4"]
+
+
+@pytest.mark.parametrize("header", ["SpliceAI_pred_SYMBOL", "SpliceAI gene"])
+def test_low_scores_clear_a_splice_region_only_for_the_gene_beside_them(graded, header):
+    text = f"SYMBOL,Consequence,REVEL,DS_AG,DS_AL,DS_DG,DS_DL,{header}\n"
+    text += "".join(f"G1,missense_variant&splice_region_variant,0.011,0,0,0,0,{of}\n" for of in ("G1", "G2"))
+    assert column(graded(text)[0], "revel_points") == ["-4", ""]

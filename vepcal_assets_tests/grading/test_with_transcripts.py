@@ -238,6 +238,30 @@ def test_a_row_with_its_own_score_is_checked_against_the_model(graded, lab, head
     assert column(text, "revel_points")[0] == ("-4" if note.startswith("nothing") else "")
 
 
+@pytest.mark.parametrize(
+    ("header", "listed", "points"),
+    [
+        ("all_effects", "ABC1,missense_variant,p.R9W,ENST6,;ABC1,stop_gained,p.R10*,ENST00000000001,", ""),
+        ("all_effects", "ABC1,missense_variant,p.R9W,ENST6,;ABC1,synonymous_variant,p.R10=,NM_000001.2", ""),
+        ("all_effects", "ABC1,missense_variant,p.R9W,ENST6,;ABC1,stop_gained,p.R10*,ENST7,NM_7.1", "4"),
+        ("all_effects", "ABC1,missense_variant,p.R9W,ENST6,;DEF2,intron_variant,,ENST00000000003,", "4"),
+        (
+            "all_mappings",
+            "ENST6:ABC1::missense_variant:p.R9W; NM_000002.2:ABC1::stop_gained:p.R9*",
+            "",
+        ),
+        ("AAChange.refGene", "ABC1:NM_6:exon1:c.C25T:p.R9W,ABC1:NM_000001:exon1:c.C28T:p.L10L", ""),
+        ("AAChange.refGene", "ABC1:NM_000001:exon1:c.C28T:p.R10W,ABC1:NM_6:exon1:c.C25T:p.L9L", "4"),
+    ],
+)
+def test_mane_decides_among_the_effects_that_a_row_lists(graded, lab, header, listed, points):
+    text = f"chrom\tpos\tref\talt\tSYMBOL\tConsequence\tCANONICAL\t{header}\tREVEL\n"
+    text += f"1\t1028\tC\tT\tABC1\tmissense_variant\tYES\t{listed}\t0.951\n"
+    options = {"predictors": ["revel"], "assembly": "GRCh38"}
+    assert column(graded(text, "in.tsv", config=lab.config, **options)[0], "revel_points", "\t") == [points]
+    assert column(graded(text, "in.tsv", **options)[0], "revel_points", "\t") == ["4"]
+
+
 def explained(lab, *arguments):
     run = lab.vepcal("explain", *arguments, "--json")
     assert run.exit_code == 0, run.output
@@ -318,6 +342,7 @@ def test_explain_withholds_what_grade_would(lab, arguments, points):
         ("NM_000001.2:c.28C>T (p.Arg10Gln)", "changes R to W"),
         ("R10X", "not a name that vepcal reads"),
         ("ABC1-R10Q", "not a name that vepcal reads"),
+        ("NM_000001.2", "needs its change"),
         ("NP_000001.1:p.Arg10Trp", "accession is not read"),
     ],
 )
@@ -355,6 +380,12 @@ def test_the_sentence_names_its_variant_and_what_was_assumed(lab, name, begins, 
 def test_explain_with_a_score_needs_no_settings(variant, score, said):
     run = CliRunner().invoke(main, ["explain", variant, "--score", score])
     assert said in " ".join(run.output.split())
+
+
+@pytest.mark.parametrize("typed", ["85", "high", "-0.1", "", "1.5", "0.1;0.2"])
+def test_explain_refuses_a_spliceai_score_that_is_none(typed):
+    run = CliRunner().invoke(main, ["explain", "BRCA1", "--score", "revel=0.9", "--spliceai", typed])
+    assert (run.exit_code, "from 0 to 1" in run.stderr) == (2, True)
 
 
 def test_the_cohort_gets_one_gene_and_a_residue(project):

@@ -282,8 +282,7 @@ def test_a_download_of_format_1_is_found_where_it_was_left(tmp_path):
     assert build_index(revel, Settings(source={"kind": "clinvar"}), Store(tmp_path)).rows == 1
 
 
-@pytest.mark.parametrize("only_as_text", [False, True])
-def test_each_row_keeps_its_change_across_blocks(tmp_path, monkeypatch, only_as_text):
+def test_each_row_keeps_its_change_across_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(bulk, "BLOCK_BYTES", 60_000)
     monkeypatch.setattr(bulk, "FEWEST_ROWS", 1)
     spellings = [None, "R{}Q", "W{}A", "R/Q", "R{}Q;R9Q", "p.Arg{}Gln", "R0{}Q", "R{}0000Q", "r{}q"]
@@ -293,9 +292,6 @@ def test_each_row_keeps_its_change_across_blocks(tmp_path, monkeypatch, only_as_
     files, store = built["revel"][1].files, Store(tmp_path / "data")
     folder = store.cache / "scores" / files[0].folder
     assert pq.read_metadata(folder / "rows.parquet").num_row_groups > 1
-    if only_as_text:  # as an earlier index of this format has them
-        rows = pq.read_table(folder / "rows.parquet", columns=["account"]).append_column("change", [changes])
-        pq.write_table(rows, folder / "rows.parquet", row_group_size=999)
     asked = np.random.default_rng(0).integers(len(changes), size=9000)
     assert Search(files, store).describe(asked)["change"].to_pylist() == [changes[row] for row in asked]
 

@@ -6,8 +6,7 @@ has a checksum, which is verified as it is read.
 
 - KEYS: each row's key and its row number, sorted by site within the block
 - RANGES: the lowest and highest key of each contig or protein in each group of KEYS
-- ROWS: each row's number in ACCOUNTS, and its protein change, which is packed or else text. An earlier index
-  of this format has only the text
+- ROWS: each row's number in ACCOUNTS, and its protein change, which is packed or else text
 - ACCOUNTS: the effect, marks, gene, protein and transcript, which many rows share
 - a file for each column of scores, in line with ROWS: each row's most damaging score, and its list
 """
@@ -24,7 +23,7 @@ from vepcal_assets.config.predictors import Frozen
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.storage.store import Store
 
-INDEX_FORMAT = 3  # raise it with any change to what an index holds
+INDEX_FORMAT = 4  # raise it with any change to what an index holds
 KEYS, RANGES, ROWS, ACCOUNTS = "keys.parquet", "ranges.parquet", "rows.parquet", "accounts.parquet"
 FACTS = "facts.json"  # written last
 ALLELE_KEY = "allele"  # on whichever assembly; a file that has both has a key named after each

@@ -104,9 +104,7 @@ class _Part:
 
     def accounts_and_changes(self, rows: Ints) -> pa.Table:
         found = self.file(index.ROWS).take(rows)
-        changes = found["change"]
-        if "packed_change" in found.column_names:
-            changes = pc.coalesce(changes, unpacked(np.asarray(found["packed_change"])))
+        changes = pc.coalesce(found["change"], unpacked(np.asarray(found["packed_change"])))
         return self.file(index.ACCOUNTS).take(np.asarray(found["account"])).append_column("change", changes)
 
     def find(self, kinds: Collection[str], names: pa.Array, keys: Ints) -> Iterator[Pairs]:
