@@ -40,7 +40,7 @@ _SEVERAL_RESIDUES = r"\d.*(FS|DEL|INS|DUP)|^\d+[A-Z*]{2,}>|>\d+[A-Z*.]{2,}$"
 _OTHER_CHANGE = r"\d.*(EXT|=|%3D|SPLICE)|[A-Z]\d+[A-Z]+\)?$|^[A-Z*-]+/[A-Z*-]+$|^\d*[A-Z*]$|P\.\(?(=|%3D|0)"
 _NO_CHANGE_GIVEN = (  # a change of bases, and none of residues
     r"^UNKNOWN$|(^|[:( ])[CGNM]\.[-*\d][^:P]*$"
-    r"|(^|\d[-_: ]?)[ACGT]+ ?> ?[ACGT]+$|\d[-_:][ACGT]+[-_:][ACGT]+$"
+    r"|(^|\d[-_: ]?)[ACGT]+ ?> ?[ACGT]+$|\d[-_: ][ACGT]+[-_: /][ACGT]+(_[A-Z]+\d\d)?$"
 )
 STANDARD_RESIDUES = "ARNDCQEGHILKMFPSTWYV"
 _THREE_LETTERS = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL"
@@ -55,6 +55,7 @@ _SHORT = rf"[{STANDARD_RESIDUES}]\d+[{STANDARD_RESIDUES}]"
 _OTHER_SPELLINGS = {
     r"^(\d+)([A-Z*])>\d+([A-Z*])$": r"\2\1\3",  # 28R>28Q, as bcftools has it
     r" \(?(HET|HOM|HEMI)[A-Z]*\)?$": "",  # the zygosity after the name
+    r"^(CHR)?[\dXY]+:\d+ [ACGT]/[ACGT]$": "",  # bases, though they look like residues
     r"P\.\[([^;]*)\]$": r"P.\1",  # one allele's only change
 }
 _SUBSTITUTION = (

@@ -134,7 +134,7 @@ def all_columns(
         splice_regions=tuple(
             header
             for header in names
-            if _may_flag_splicing(header) and header not in (*columns.consequences, *predictions)
+            if _may_flag_splicing(header, survey) and header not in (*columns.consequences, *predictions)
         ),
     )
 
@@ -269,11 +269,13 @@ def _is_about_this_change(header: str) -> bool:
     return bool(named([header], _NAMES_OF_A_CHANGE)) or _is_of_the_main_transcript(header)
 
 
-def _may_flag_splicing(header: str) -> bool:
+def _may_flag_splicing(header: str, survey: Survey) -> bool:
     """SpliceAI's positions are left out, as a 1 there is no yes."""
     name = field_name(header)
     is_of_a_prediction = may_be_prediction(header) and "consequence" not in name
-    is_a_flag = "splic" in name and not (is_of_a_prediction or _NO_FLAG.search(name) or _is_free_text(header))
+    is_about_splicing = "splic" in name or survey.count(header, "splice region") > 0
+    says_another_thing = is_of_a_prediction or _NO_FLAG.search(name) or _is_free_text(header)
+    is_a_flag = is_about_splicing and not says_another_thing
     return is_a_flag or name == "variantclassification"
 
 

@@ -46,6 +46,9 @@ SIGNS = {
     "transcript": rf"^{ACCESSION}$",
     "place": r"^rs\d+$|(^|:)g\.\d",
     "yes or no": r"^(yes|no|y|n|true|false|ja|nein|oui|non|s[ií]|(NM_|ENST)[\d.]+)$",
+    "splice region": r"^(canonical.|essential.|near.)?splice.?(site|region|donor|acceptor)(.?[35]'?)?$",
+    "genotype": r"^[01.][/|][012.](:|$)",
+    "zygosity": r"^(hom|het|hemi)((o|ero)?zygo\w*|.?(alt|ref|var))?$",
     "sift verdict": "^(deleterious|tolerated)",
 }
 _ANY_SIGN = "|".join(f"({pattern})" for pattern in SIGNS.values())
@@ -66,7 +69,8 @@ class Survey:
         self._counts[header]["filled"] += len(cells) - cells.null_count
         if may_be_prediction(header):
             self._counts[header]["fraction"] += int(matching(cells, r"^-?0[.,]\d").sum())
-        if np.frombuffer(cells.buffers()[2] or b"", np.uint8).max(initial=0) > ord("9"):  # not only numbers
+        has_letters = np.frombuffer(cells.buffers()[2] or b"", np.uint8).max(initial=0) > ord("9")
+        if has_letters or holds_any(cells, "/"):  # no sign fits a number
             self._counts[header]["bar"] += holds_any(cells, "|")
             distinct, counts = pc.value_counts(cells).flatten()
             self._pending.append((header, distinct, counts))

@@ -17,6 +17,7 @@ from vepcal_assets.stats.inputs import Bools, Ints
 # As in "NM_000527.5(LDLR)", and "LDLR (NM_000527.5)" or ANNOVAR's "LDLR(dist=5)".
 _TRANSCRIPT_BEFORE = re.compile(r"(?:[NX][MR]_|ENST)[\d.]+ ?\(([\w.-]+)\)")
 _TRANSCRIPT_AFTER = re.compile(r"(?<=\w)(?: *\([^()]*\)|[ _/-]+(?:[NX][MR]_|ENST)\d[\d.]*)")
+_ID = re.compile(r"(HGNC|GeneID|NCBIGene|NCBI|Entrez|Ensembl)(: ?\w+)+", re.IGNORECASE)
 _MONTH = "jan|feb|mar|mrz|apr|may|mai|jun|jul|aug|sept?|oct|okt|nov|dec|dez"
 # What a spreadsheet makes of SEPT9 or MARCH1: 9-Sep, Sep-09, 2026-09-09 or the day number 46274.
 _DATE = re.compile(
@@ -30,12 +31,18 @@ def is_date(symbol: str) -> bool:
 
 @lru_cache(maxsize=100_000)
 def symbols(cell: str) -> Set[str]:
-    """The symbols in a cell such as "BRCA1;BRCA1" or ClinVar's "ABC1-AS1:902|ABC1:901"."""
+    """The symbols in a cell such as "BRCA1;BRCA1" or ClinVar's "ABC1-AS1:902|ABC1:901". An id stays whole.
+
+    >>> sorted(symbols("ABC1:901, HGNC:1100"))
+    ['ABC1', 'HGNC:1100']
+    """
     if cell.isalnum():  # as nearly all are
         return frozenset([cell])
     if "(" in cell or "_" in cell or "ENST" in cell:
         cell = _TRANSCRIPT_AFTER.sub("", _TRANSCRIPT_BEFORE.sub(r"\1", cell))
-    return frozenset(symbol.partition(":")[0].strip() for symbol in re.split(r"[|;,&]", cell)) - {"", "."}
+    names = (name.strip() for name in re.split(r"[|;,&]", cell))
+    found = frozenset(name if _ID.fullmatch(name) else name.partition(":")[0].strip() for name in names)
+    return found - {"", "."}
 
 
 def settled(genes: pd.Series[Any]) -> tuple[pd.Series[str], list[str]]:

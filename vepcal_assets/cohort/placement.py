@@ -1,7 +1,6 @@
 """The transcript model as a reader for the table of entries, and the cohort's genes and residues from it."""
 
-import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -32,7 +31,6 @@ _MARKS = {
     stored.PLUS_CLINICAL: MANE_PLUS_CLINICAL,
     stored.REFSEQ_SELECT: CANONICAL,
 }
-_ID = re.compile(r"(?i)\s*(HGNC|GeneID|NCBIGene|Ensembl)(:\w+)+\s*")
 
 Sites = tuple[Coded, Ints]  # each variant's chromosome and position, which is below 1 where it is unknown
 
@@ -123,7 +121,7 @@ class Placer:
 
     def _current(self, cell: str | None, site: tuple[str, int] | None = None) -> _Current:
         current, has_a_synonym = set(), False
-        for name in _names(cell):
+        for name in symbols(cell or ""):
             gene = self.model.genes.identify(name, site)
             current.add(gene.symbol or name)
             has_a_synonym |= gene.match in (Match.SYNONYM, Match.AMBIGUOUS)
@@ -159,13 +157,6 @@ class Placer:
         return ids.drop_null(), pa.array(np.tile(np.arange(len(self.model.transcripts)), 2)).filter(
             ids.is_valid()
         )
-
-
-def _names(cell: str | None) -> Set[str]:
-    """An id such as HGNC:1100 is one name, though ClinVar writes a gene as BRCA1:672."""
-    if cell and _ID.fullmatch(cell):
-        return frozenset([cell.strip()])
-    return symbols(cell or "")
 
 
 def place(selection: Selection, placer: Placer) -> None:

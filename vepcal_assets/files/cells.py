@@ -27,8 +27,7 @@ def tidy(cells: pa.Array) -> pa.Array:
     if pa.types.is_float64(cells.type):
         return pc.if_else(pc.is_nan(cells), None, cells)
     if pa.types.is_nested(cells.type):
-        members = pc.cast(cells, pa.list_(pa.string()))
-        cells = pa.array([";".join(filter(None, row or ())) for row in members.to_pylist()], pa.string())
+        cells = _nested_as_text(cells)
     # Going through text keeps a float32's 0.644 from becoming 0.64399999 and falling short of a threshold.
     text = pc.cast(cells, pa.string())
     # A score file has hundreds of millions of cells, and in most columns none needs either step.
@@ -38,6 +37,26 @@ def tidy(cells: pa.Array) -> pa.Array:
         return text
     missing = pc.is_in(text, MISSING)
     return pc.if_else(missing, None, text) if missing.true_count else text
+
+
+def _nested_as_text(cells: pa.Array, path: str = "") -> pa.Array:
+    """Parquet's lists as "A;B", and its structs and maps as "a=1;b.c=2", which is how a VCF packs them."""
+    if pa.types.is_struct(cells.type):
+        names = [f"{path}.{field.name}".removeprefix(".") for field in cells.type]
+        fields = map(_nested_as_text, cells.flatten(), names, strict=True)
+        text = pc.binary_join_element_wise(pa.repeat("", len(cells)), *fields, ";", null_handling="skip")
+        return pc.utf8_ltrim(text, ";")
+    if pa.types.is_map(cells.type):
+        pairs = pc.binary_join_element_wise(*map(_nested_as_text, (cells.keys, cells.items)), "=")
+        return pc.binary_join(pa.ListArray.from_arrays(cells.offsets, pairs.fill_null("")), ";")
+    if pa.types.is_nested(cells.type):
+        members = _nested_as_text(pc.list_flatten(cells), path)
+        is_filled = np.asarray(pc.not_equal(members, "").fill_null(False))
+        lengths = np.asarray(pc.list_value_length(cells).fill_null(0))
+        ends = np.append(0, is_filled.cumsum())[np.append(0, lengths.cumsum())]
+        return pc.binary_join(pa.ListArray.from_arrays(ends, members.filter(is_filled)), ";")
+    text = pa.nulls(len(cells), pa.string()) if pa.types.is_binary(cells.type) else cells.cast(pa.string())
+    return pc.binary_join_element_wise(f"{path}=", text, "") if path else text
 
 
 def lowest_byte(text: pa.Array) -> int:

@@ -53,6 +53,11 @@ class Table(ABC):
         """Whether it was saved where a comma marks decimals, so that 0,1 cannot be a list."""
         return False
 
+    @property
+    def above(self) -> list[str]:
+        """The cells of the row above the header, which may be its upper half."""
+        return []
+
     @abstractmethod
     def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
         """The untouched cells of the columns at these positions, a block of rows at a time."""
@@ -145,6 +150,12 @@ class TextTable(Table):
     def decimal_comma(self) -> bool:
         return self.delimiter == ";"
 
+    @property
+    def above(self) -> list[str]:
+        if self.header_row < 2:
+            return []
+        return list(search_lines([self.head[self.header_row - 2]], self.delimiter, Names(())).rows[0])
+
     def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
         names = [str(position) for position in range(len(self.columns))]
         blank_rows: list[int] = []
@@ -224,24 +235,41 @@ class ParquetTable(Table):
 class SheetTable(Table):
     sheet: str
     rows: list[list[Any]]  # the whole sheet, as Python values
+    merges: Sequence[xlsx.Area]
 
     @property
     def where(self) -> str:
         return f"{self.path}, sheet {self.sheet!r}"
 
-    def require_calculated(self, headers: Collection[str]) -> None:
+    @property
+    def above(self) -> list[str]:
+        return list(map(_as_text, self.rows[self.header_row - 2])) if self.header_row > 1 else []
+
+    def require_calculated(self, positions: Iterable[int]) -> None:
         """For columns in which an empty cell would be taken to say that there is nothing."""
-        for position, header in enumerate(self.columns):
-            if header in headers and any(isinstance(row[position], xlsx.Uncalculated) for row in self.rows):
-                raise VepcalError(
-                    f"{self.where}: {header!r} has formulas that were never calculated. Open the workbook in "
-                    "Excel or LibreOffice, recalculate it and save it."
-                )
+        for position in positions:
+            for number, row in enumerate(self.rows, 1):
+                where = f"{self.where}: {self.columns[position]!r} has"
+                if isinstance(row[position], xlsx.Uncalculated):
+                    raise VepcalError(
+                        f"{where} formulas that were never calculated. Open the workbook in Excel or "
+                        "LibreOffice, recalculate it and save it."
+                    )
+                if isinstance(row[position], xlsx.Failed) and number > self.header_row:
+                    raise VepcalError(f"{where} an error such as #REF! in row {number}. Correct or empty it.")
 
     def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
-        body = self.rows[self.header_row :]
-        columns = [pa.array([_as_text(row[position]) for row in body], pa.string()) for position in positions]
-        yield self._under_one_header(positions, (np.arange(len(body)) + self.header_row + 1, columns))
+        numbers = np.arange(self.header_row, len(self.rows)) + 1
+        yield self._under_one_header(positions, (numbers, [self._column(position) for position in positions]))
+
+    def _column(self, position: int) -> pa.Array:
+        """Its cells below the header. A value that is merged over several rows is that of each."""
+        cells = [_as_text(row[position]) for row in self.rows]
+        for merge in self.merges:
+            if merge.left == position and self.header_row < merge.top <= len(cells):
+                for number in range(merge.top, min(merge.bottom, len(cells))):
+                    cells[number] = cells[merge.top - 1]
+        return pa.array(cells[self.header_row :], pa.string())
 
 
 def open_table(path: Path, names: Collection[str], *, header_optional: bool = False) -> Table:
@@ -275,7 +303,7 @@ def _candidates(path: Path, names: Names, header_optional: bool) -> list[tuple[T
             raise VepcalError(f"{path} is an xls workbook, or has a password. Save it as xlsx, without one.")
         elif start.startswith(streams.ZIP) and xlsx.is_workbook(path):
             sheets = xlsx.read_sheets(path)
-            found = [_open_sheet(path, name, rows, names, header_optional) for name, rows in sheets if rows]
+            found = [_open_sheet(path, sheet, names, header_optional) for sheet in sheets if sheet.rows]
         else:
             found = [_open_text(path, names, header_optional)]
     if not found:
@@ -323,14 +351,15 @@ def _open_text(path: Path, names: Names, header_optional: bool) -> tuple[TextTab
 
 
 def _open_sheet(
-    path: Path, sheet: str, rows: list[list[Any]], names: Names, header_optional: bool
+    path: Path, sheet: xlsx.Sheet, names: Names, header_optional: bool
 ) -> tuple[SheetTable, Search]:
+    rows = sheet.rows
     first_rows = [[_as_text(cell) for cell in row] for row in rows[:SEARCH_ROWS]]
     search = Search(first_rows, range(1, len(first_rows) + 1), names)
     if header_optional and not search.matches:
-        return SheetTable(path, [str(n + 1) for n in range(len(rows[0]))], 0, sheet, rows), search
+        return SheetTable(path, [str(n + 1) for n in range(len(rows[0]))], 0, *sheet), search
     header = [name.strip() for name in first_rows[search.index]]
-    return SheetTable(path, header, search.index + 1, sheet, rows), search
+    return SheetTable(path, header, search.index + 1, *sheet), search
 
 
 def _as_text(value: object) -> str:

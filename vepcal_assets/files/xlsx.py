@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from xml.etree import ElementTree
 from xml.parsers import expat
 
@@ -18,11 +18,16 @@ from vepcal_assets.errors import VepcalError
 
 WORKBOOK = "xl/workbook.xml"
 _END_OF_CELLS = re.compile(rb"</(?:\w+:)?sheetData\s*>")
+_ERROR = re.compile(rb"[<:]v>([^<]*)<")  # as a cell's value
 _SMALL_SHEET_CELLS = 1_000_000  # no sheet of this size is refused, however empty
 
 
 class Uncalculated(str):
     """The empty text of a formula that was never calculated."""
+
+
+class Failed(str):
+    """The empty text of an error such as #REF!. A lookup that finds nothing, #N/A, has not failed."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,12 @@ class Row:
     start: int
     end: int = 0  # where its closing tag starts; after its only tag, if it has just one
     cells: list[Cell] = field(default_factory=list)
+
+
+class Sheet(NamedTuple):
+    name: str
+    rows: list[list[Any]]  # its values, from cell A1
+    merges: list[Area]
 
 
 @cache
@@ -152,10 +163,10 @@ def excel_tables(archive: zipfile.ZipFile, sheet_part: str) -> dict[str, Element
     return {part: ElementTree.fromstring(archive.read(part)) for part in parts}
 
 
-def read_sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
-    """Each visible sheet's name and values, from cell A1.
+def read_sheets(path: Path) -> Iterator[Sheet]:
+    """Each visible sheet.
 
-    A formula that was never calculated is empty, and so is the totals row of an Excel table.
+    An error or a formula that was never calculated is empty, and so is the totals row of an Excel table.
     """
     from python_calamine import CalamineWorkbook
 
@@ -177,9 +188,12 @@ def read_sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
                     number, column = formula.number, formula.column
                     if number <= len(rows) and rows[number - 1][column] in (0, "0", ""):
                         rows[number - 1][column] = Uncalculated()
+                for number, column in layout.failures:
+                    if number <= len(rows) and column < len(rows[0]):
+                        rows[number - 1][column] = Failed()
                 for table in excel_tables(archive, part).values():
                     _empty_totals(rows, table)
-                yield name, rows
+                yield Sheet(name, rows, layout.merges)
 
 
 def _empty_totals(rows: list[list[Any]], table: ElementTree.Element) -> None:
@@ -214,7 +228,9 @@ class Layout:
     def __init__(self, xml: bytes, from_column: int | None = None, whole_rows: Container[int] = ()) -> None:
         self.rows: list[Row] = []
         self.formulas: list[Formula] = []
-        self._from_column, self._whole_rows = from_column, whole_rows
+        self.merges: list[Area] = []
+        self.failures: list[tuple[int, int]] = []  # the row's number, and the column
+        self._xml, self._from_column, self._whole_rows = xml, from_column, whole_rows
         self._number, self._column = 0, -1  # of the cell being read
         self._values, self._height, self._width = 0, 0, 0
         self._parser = expat.ParserCreate()
@@ -225,7 +241,7 @@ class Layout:
         self.end_of_cells = found.start() if found else len(xml)
         self._parser.Parse(xml[: self.end_of_cells], False)
         # What follows uses the tags "f" and "row" for other things.
-        self._parser.StartElementHandler = self._parser.EndElementHandler = None
+        self._parser.StartElementHandler, self._parser.EndElementHandler = self._start_after_cells, None
         self._parser.Parse(xml[self.end_of_cells :], True)
 
     def require_compact(self, where: str) -> None:
@@ -265,12 +281,20 @@ class Layout:
                     raise ValueError(f"row {self._number} is out of order")
                 self.rows.append(Row(self._number, self._parser.CurrentByteIndex))
 
+    def _start_after_cells(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag.rpartition(":")[2] == "mergeCell" and "ref" in attributes:
+            self.merges.append(Area.of(attributes["ref"]))
+
     def _start_cell(self, attributes: dict[str, str]) -> None:
         before = self._column
         self._column += 1  # a cell or row that does not say where it is follows the one before
         if place := attributes.get("r"):
             letters = place.rstrip("0123456789")
             self._column, self._number = column_index(letters[:4]), int(place[len(letters) :])
+        if attributes.get("t") == "e":
+            error = _ERROR.search(self._xml, self._parser.CurrentByteIndex)
+            if error and error[1] != b"#N/A":
+                self.failures.append((self._number, self._column))
         if self._from_column is not None:
             row = self.rows[-1]
             if self._number != row.number or self._column <= before:

@@ -53,7 +53,6 @@ class SheetPlan:
         without_cells = ElementTree.fromstring(
             self.xml[: self.layout.rows[0].start] + self.xml[self.layout.end_of_cells :]
         )
-        self._merges = _areas(without_cells.iterfind("{*}mergeCells/{*}mergeCell"))
 
         # A title or a footnote may get a note, but only a variant gets a number.
         self._scored = [n for n, row in edit.rows.items() if any(isinstance(v, int | float) for v in row)]
@@ -147,7 +146,7 @@ class SheetPlan:
     def _require_free_cells(self) -> None:
         """A value under a merge is not shown, and part of a formula's range cannot be replaced."""
         written = set(self.edit.headers)
-        for merge in self._merges:
+        for merge in self.layout.merges:
             in_table = any(
                 _meets(merge.rows, area.rows) and _meets(merge.columns, range(area.left, self.right + 1))
                 for area in map(_area, self.tables.values())
@@ -168,7 +167,8 @@ class SheetPlan:
         """An empty column ends a sort, and LibreOffice sorts a header that has a gap in among the rows."""
         taken = {name.casefold() for name in self.edit.table.columns}
         names = (name for number in count(1) if (name := f"Column{number}").casefold() not in taken)
-        merged = {column for area in self._merges if self._header in area.rows for column in area.columns}
+        merges = (area for area in self.layout.merges if self._header in area.rows)
+        merged = {column for area in merges for column in area.columns}
         return {
             column: next(names)
             for column in range(self.left, self.right + 1)

@@ -56,8 +56,10 @@ def explain(
     assembly: str | None = None,
 ) -> Explanation:
     """The arguments are the options of `vepcal explain`. `scores` are by predictor, as typed."""
-    if spliceai is not None:
-        spliceai = _delta_score(spliceai)
+    numbers = {name: _number(score, f"--score {name}") for name, score in scores.items()}
+    delta_score = None if spliceai is None else _number(spliceai, "--spliceai")
+    if delta_score is not None and not 0 <= delta_score <= 1:
+        raise SettingsError(f"--spliceai should be the highest delta score, from 0 to 1, not {spliceai!r}.")
     headers = {name: f"{name} (--score)" for name in scores}
     job = Job.of(
         thresholds=thresholds,
@@ -71,7 +73,8 @@ def explain(
     if scores and not predictors:
         job = replace(job, request=job.request.within_required())
     name = _read(variant, job, has_scores=bool(scores))
-    on = one_assembly({"--assembly": job.assembly, variant: name.assembly}) or _assembly_of_settings(job)
+    stating = "the transcript model" if name.transcript else variant
+    on = one_assembly({"--assembly": job.assembly, stating: name.assembly}) or _assembly_of_settings(job)
     job = replace(job, assembly=on, assume_missense=assume_missense or not name.chrom)
     # The score files have a say in what the variant is, even where the user gives its score.
     scales = [*job.request.inputs, *job.request.others]
@@ -81,8 +84,8 @@ def explain(
     if finder and name.alt and (fault := _contradiction(name, finder)):
         raise VepcalError(f"{variant}: {fault} Check the variant, its strand and its assembly.")
 
-    typed = {headers[predictor]: score for predictor, score in scores.items()}
-    table = _table(variant, alleles, typed | ({"SpliceAI": spliceai} if spliceai else {}))
+    typed = {headers[predictor]: str(score) for predictor, score in numbers.items()}
+    table = _table(variant, alleles, typed | ({} if delta_score is None else {"SpliceAI": str(delta_score)}))
     grading = TableGrader(table, job)
     ((_, cells),) = grading.blocks()
     grader, added = grading.grader, dict(zip(grading.added, cells, strict=True))
@@ -90,14 +93,14 @@ def explain(
     explained = []
     for row, allele in enumerate(alleles):
         about = _described(allele, grader.decision, row, job)
-        given = {named(predictor, grader.scales).name: score for predictor, score in scores.items()}
+        given = {named(predictor, grader.scales).name: score for predictor, score in numbers.items()}
         evidence = {}
         for scale in grader.scales:
             names = grader.added(scale)
             looked_up = added[names.score][row].as_py() if names.score in added else None
-            score = float(given[scale.name].replace(",", ".")) if scale.name in given else looked_up
+            score = given.get(scale.name, looked_up)
             points, note = added[names.points][row].as_py(), added[names.note][row].as_py()
-            evidence[scale.name] = evidence_of(scale, about, score, points, note, job, spliceai)
+            evidence[scale.name] = evidence_of(scale, about, score, points, note, job, delta_score)
         explained.append(replace(about, predictors=evidence))
     notes = [
         *dict.fromkeys(allele.note for allele in alleles),
@@ -106,12 +109,12 @@ def explain(
     return Explanation(explained, [*filter(None, notes), *job.summary.notes])
 
 
-def _delta_score(typed: str) -> str:
-    """It goes into the report, so nothing but a number will do."""
-    number = typed.strip().replace(",", ".")
-    if not (re.fullmatch(NUMBER, number) and 0 <= float(number) <= 1):
-        raise SettingsError(f"--spliceai should be the highest delta score, from 0 to 1, not {typed!r}.")
-    return number
+def _number(typed: str, option: str) -> float:
+    """It goes into the report, so nothing but one number will do."""
+    number = typed.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    if not re.fullmatch(NUMBER, number):
+        raise SettingsError(f"{option} should be one number, not {typed!r}.")
+    return float(number)
 
 
 def _read(variant: str, job: Job, *, has_scores: bool) -> Named:
@@ -212,7 +215,7 @@ def _splicing(allele: Named, entries: Entries, job: Job) -> str:
     elif entries.residue.any():
         place = f"The variant is over {SPLICE_REGION} bases from an exon's end."
     elif job.summary.transcripts:
-        place = "Exon ends were not checked, as the transcript model does not place the variant."
+        place = "Exon ends were not checked: the model has no coding sequence here. Is the assembly right?"
     elif not allele.chrom:
         place = "Exon ends were not checked, as the variant's position is not known."
     else:

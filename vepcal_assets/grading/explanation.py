@@ -129,7 +129,7 @@ def evidence_of(
     points: int | None,
     note: str | None,
     job: Job,
-    spliceai: str | None,
+    spliceai: float | None,
 ) -> Evidence:
     title = scale.title or (CATALOGUE[scale.key].title if scale.key in CATALOGUE else scale.name)
     if points is None or score is None:
@@ -141,6 +141,8 @@ def evidence_of(
     by_gene = cuts is not scale.thresholds
     finding = f"meets {EVIDENCE[points]}, for {_points(points)}" if points else "meets neither PP3 nor BP4"
     method = f", by the method of {_METHOD}" if scale.provenance["kind"] == "release" else ""
+    if by_gene and method:
+        method += " with vepcal's adjustment for the gene"
     which = "; the genome-wide thresholds were used" if scale.rules.own and not by_gene else ""
     sentence = (
         f"The {title} score of {variant.name} is {_number(score)}. A score of {band} {finding} "
@@ -148,8 +150,8 @@ def evidence_of(
     )
     if not variant.protein_change:
         sentence += " This holds only if the variant is missense."
-    if spliceai:
-        sentence += f" Its SpliceAI score is {spliceai}."
+    if spliceai is not None:
+        sentence += f" Its SpliceAI score is {_number(spliceai)}."
     elif points < 0:
         sentence += " No prediction of splicing was considered."
     cap = None

@@ -1,6 +1,7 @@
 """One grading of one file: what was asked for, and what has been found so far."""
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,11 +11,12 @@ from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import ASSEMBLIES, Assembly
 from vepcal_assets.errors import SettingsError
 from vepcal_assets.grading.changes import Changes
+from vepcal_assets.grading.codons import Allele
 from vepcal_assets.grading.columns import Request
 from vepcal_assets.grading.scores import Judgement
 from vepcal_assets.grading.summary import Summary
 from vepcal_assets.storage.releases import LATEST
-from vepcal_assets.thresholds.genes import by_current_symbols, load_model
+from vepcal_assets.thresholds.genes import by_current_symbols, load_model, refuse_ids
 from vepcal_assets.thresholds.scales import load_scales, release_named
 
 
@@ -41,7 +43,7 @@ class Job:
     placer: Placer | None
     summary: Summary = field(default_factory=Summary)
     hindsight: dict[str, Hindsight] = field(default_factory=dict)  # by file or sheet
-    in_cis: set[tuple[int, int]] = field(default_factory=set)  # a VCF's alleles, as `Codons` finds them
+    in_cis: defaultdict[str, set[Allele]] = field(default_factory=lambda: defaultdict(set))  # likewise
 
     @classmethod
     def of(
@@ -64,6 +66,9 @@ class Job:
             scales = [
                 by_current_symbols(scale, model.genes) if scale.needs_genes else scale for scale in scales
             ]
+        else:
+            for scale in scales:
+                refuse_ids(scale)
         return cls(
             Request.of(scales, columns, predictors),
             config,

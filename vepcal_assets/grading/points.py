@@ -14,7 +14,7 @@ from vepcal_assets.grading.block import REASON_TEXTS, Grades
 from vepcal_assets.stats.inputs import Floats, Ints, sign
 from vepcal_assets.thresholds.scales import Scale
 
-_SPLICING_UNKNOWN = "nothing is known about splicing"
+SPLICING_UNKNOWN = "nothing is known about splicing"
 _NAMED_IN_NOTES = ("gene", "transcript", "change")
 
 
@@ -46,7 +46,7 @@ class Awarding:
         notes[rows] = np.where(withheld, withheld, len(Reason) + cases)
 
         # With a file's own scores and no model, the summary says it once for all rows.
-        remarks = pc.if_else(self._unchecked & (looked_up or self._has_model), _SPLICING_UNKNOWN, None)
+        remarks = pc.if_else(self._unchecked & (looked_up or self._has_model), SPLICING_UNKNOWN, None)
         earned = _joined(*(_as_name(names[part]) for part in _NAMED_IN_NOTES), awards.remarks, remarks)
         of_members = [_joined(*map(self._reasons_of_member, scale.inputs))] if scale.joint else []
         texts = pc.coalesce(*of_members, awards.reasons, earned)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.grading.block import Block, Grades
+from vepcal_assets.grading.points import SPLICING_UNKNOWN
 from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.stats.points import EVIDENCE
 
@@ -27,6 +28,7 @@ class Graded:
     counts: Counter[int] = field(default_factory=Counter)  # points -> rows
     reasons: Counter[str] = field(default_factory=Counter)  # why there are no points -> rows
     genome_wide: int = 0  # rows graded by genome-wide thresholds, where other genes have their own
+    bp4_unchecked: int = 0  # rows with BP4 whose note says that nothing is known about splicing
     changed: int | None = None  # rows whose points differ from an earlier grading's, if there was one
 
     def count(self, grades: Grades, counted: Bools) -> None:
@@ -42,8 +44,13 @@ class Graded:
         self.reasons.update(
             {one["why"]: one["rows_sum"] for one in reasons.aggregate([("rows", "sum")]).to_pylist()}
         )
-        fell_back = np.asarray(pc.match_substring(grades.texts, "genome-wide thresholds as").fill_null(False))
-        self.genome_wide += int((fell_back[grades.notes] & counted & has_points).sum())
+
+        def noting(words: str) -> Bools:
+            has_them = np.asarray(pc.match_substring(grades.texts, words).fill_null(False))
+            return has_them[grades.notes] & counted
+
+        self.genome_wide += int((noting("genome-wide thresholds as") & has_points).sum())
+        self.bp4_unchecked += int((noting(SPLICING_UNKNOWN) & (grades.points < 0)).sum())
 
     def lines(self, name: str) -> list[str]:
         origin = f"looked up in {self.column}" if self.looked_up else f"column {self.column!r}"
@@ -56,6 +63,8 @@ class Graded:
             lines.append(
                 f"  Graded by the genome-wide thresholds, for want of the gene's own: {self.genome_wide:,}"
             )
+        if self.bp4_unchecked:
+            lines.append(f"  BP4 where exon ends could not be checked: {self.bp4_unchecked:,}")
         if self.changed is not None:
             lines.append(f"  Points changed since the earlier grading: {self.changed:,}")
         return lines

@@ -12,7 +12,7 @@ from vepcal_assets.storage.releases import find_release
 from vepcal_assets.storage.store import Store
 from vepcal_assets.thresholds.rules import Cuts
 from vepcal_assets.thresholds.scales import Scale, release_named
-from vepcal_assets.transcripts.genes import Genes, Match
+from vepcal_assets.transcripts.genes import Genes, Match, plain_id
 from vepcal_assets.transcripts.model import Model
 
 _MOST_TO_NAME = 20
@@ -66,6 +66,16 @@ def by_current_symbols(scale: Scale, genes: Genes) -> Scale:
     return replace(
         scale, rules=replace(rules, own=own, scope=scope, limited=limited), notes=(*scale.notes, *notes)
     )
+
+
+def refuse_ids(scale: Scale) -> None:
+    """Without a model, a gene that has thresholds under its id would get those for every gene."""
+    ids = [name for name in scale.rules.own if plain_id(name)]
+    if ids and scale.rules.general and scale.provenance["kind"] == "file":
+        raise VepcalError(
+            f"{scale.source}: only a transcript model can match an id such as {ids[0]} with its gene. Give "
+            "the genes' symbols, or name a GTF as file under [transcripts]."
+        )
 
 
 def _note(sentence: str, names: Collection[str]) -> list[str]:

@@ -46,7 +46,8 @@ def tests_of_band(scale: Scale, points: int, config: Path | None, *, by_gene: bo
     for name, found in () if result.release.simulated else result.predictors.items():
         bands = read_standings(dict(result), name, whose)
         if found["predictor"]["key"] == scale.key and points in bands:
-            return f"Release {result.release.id}: {bands[points].because}"
+            pooled = ", over all genes" if by_gene else ""
+            return f"Release {result.release.id}{pooled}: {bands[points].because}"
     return None
 
 

@@ -28,7 +28,9 @@ GENE_LACKING = "genome-wide thresholds as the gene has none of its own"
 GENE_NOT_GIVEN = "genome-wide thresholds as the gene is unknown"
 
 # Ids, and RNA genes that annotators list beside the gene in which a variant is missense.
-_NOT_A_CODING_SYMBOL = re.compile(r"ENSG\d+(\.\d+)?|\d+|(MIR|LINC|LOC|SNOR[AD])\d.*|.+-(AS|IT|OT|DT)\d*")
+_NOT_A_CODING_SYMBOL = re.compile(
+    r"ENSG\d+(\.\d+)?|\d+|\w+:.*|(MIR|LINC|LOC|SNOR[AD])\d.*|.+-(AS|IT|OT|DT)\d*"
+)
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,9 @@ class Genes:
         name = name.strip().upper()
         if name in self._row_of:
             return Identity(self._symbols[self._row_of[name]], Match.CURRENT)
-        if gene_id := plain_id(name):
+        if name.startswith(("NM_", "ENST")):
+            genes, match = self._by_transcript.get(name.partition(".")[0], set()), Match.ID
+        elif gene_id := plain_id(name):
             genes, match = self._by_id.get(gene_id, set()), Match.ID
         else:
             genes, match = self._by_synonym.get(name, set()), Match.SYNONYM
@@ -86,6 +88,15 @@ class Genes:
     @cached_property
     def _by_id(self) -> dict[str, set[str]]:
         return self._by_member("ids")
+
+    @cached_property
+    def _by_transcript(self) -> dict[str, set[str]]:
+        return {
+            accession.partition(".")[0]: {symbol}
+            for column in ("refseq", "ensembl")
+            for symbol, accession in zip(self._symbols, self._rows[column].to_pylist(), strict=True)
+            if accession
+        }
 
     @cached_property
     def _by_synonym(self) -> dict[str, set[str]]:

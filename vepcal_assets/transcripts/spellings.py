@@ -37,6 +37,11 @@ _GENE_ALONE = re.compile(rf"(?![cgp]\.|rs\d{{3}})(?:{_GENE})", re.I)  # RS1 is a
 _CHANGE_AS_GENE = re.compile(rf"(?:.*-)?{_RESIDUE}\d+(?:(?P<stop>X|Ter)|{_RESIDUE})", re.I)  # and so is S100P
 _PROTEIN = re.compile(r"[NX]P_\d|ENSP\d", re.I)
 _TRANSCRIPT = re.compile(_ACCESSION, re.I)
+_OTHER_SPELLINGS = {
+    re.compile(r"(?<=\d),(?=\d{3})"): "",  # a genome browser's 26,092,913
+    re.compile(r"^(\w+) ?\((GRCh\d\d|hg\d\d)\)(:.*)", re.I): r"\1\3_\2",  # Alamut's Chr6(GRCh38):g.
+    re.compile(r":exon\d+:c\.([ACGT])(\d+)([ACGT])(?=:p|$)"): r":c.\2\1>\3",  # ANNOVAR's :exon4:c.G845A
+}
 _COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 
 NO_MODEL = (
@@ -84,10 +89,17 @@ def read_names(names: pa.Array, model: Model | None) -> list[Named]:
     file's.
     """
     coded = names.dictionary_encode()
-    texts = [" ".join(text.split()) for text in coded.dictionary.to_pylist()]
+    texts = [_as_usual(text) for text in coded.dictionary.to_pylist()]
     reader = _Reader(model)
     distinct = [allele or reader.read(text) for text, allele in zip(texts, _coordinates(texts), strict=True)]
     return [Named() if code is None else distinct[code] for code in coded.indices.to_pylist()]
+
+
+def _as_usual(text: str) -> str:
+    text = " ".join(text.split())
+    for pattern, usual in _OTHER_SPELLINGS.items():
+        text = pattern.sub(usual, text)
+    return text
 
 
 def _coordinates(texts: list[str]) -> list[Named | None]:

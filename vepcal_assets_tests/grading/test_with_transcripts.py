@@ -184,6 +184,47 @@ def test_genes_are_matched_by_identity(graded, lab, tmp_path):
         assert said in str(summary)
 
 
+@pytest.mark.parametrize(
+    "name", ["HGNC:701", "hgnc:HGNC:701", "GeneID:901", "901", "NM_000001.1", '"DEF2, HGNC:701"']
+)
+def test_a_table_of_thresholds_may_name_a_gene_by_its_id(graded, lab, tmp_path, name):
+    (own := tmp_path / "own.csv").write_text(
+        f"predictor,gene,points,threshold\nrevel,all,1,0.7\nrevel,{name},4,0.4\n"
+    )
+    table = "gene,REVEL\nABC1,0.8\nGHI3,0.8\n"
+    assert column(graded(table, config=lab.config, thresholds=own)[0], "revel_points") == ["4", "1"]
+    if not name.startswith("NM_"):
+        with pytest.raises(VepcalError, match="only a transcript model can match"):
+            graded(table, thresholds=own)
+
+
+@pytest.mark.parametrize(
+    ("header", "one", "other", "points"),
+    [
+        ("GT", "1/1", "0/1", ["", ""]),
+        ("GT", "0|1", "0|1", ["", ""]),
+        ("GT", "0|1", "1|0", ["4", "-3"]),
+        ("Zygosity", "Homozygous", "hom", ["", ""]),
+        ("Zygosity", "het", "het", ["4", "-3"]),
+        ("FORMAT,S1,S2", "GT:DP,1/1:9,0/1:9", "GT:DP,1/1:9,0/0:9", ["4", ""]),
+        ("Patient,Zygosity", "A,hom", "A,hom", ["", ""]),
+        ("Patient,Zygosity", "A,hom", "B,hom", ["4", "-3"]),
+        ("EXON", "1/1", "1/1", ["4", "-3"]),
+    ],
+)
+def test_two_changes_of_one_codon_in_a_table(graded, lab, header, one, other, points):
+    text = f"chrom,pos,ref,alt,{header}\n1,1028,C,T,{one}\n1,1251,G,A,{one}\n1,1029,G,A,{other}\n"
+    found = column(graded(text, config=lab.config, assembly="GRCh38")[0], "alphamissense_points")
+    assert found[::2] == points
+
+
+def test_a_gene_beside_a_column_of_mixed_names_places_its_rows(graded, lab):
+    rows = "ABC1,c.100G>A,0.011\nABC1,NM_000001.2:c.29G>A,0.011\nABC1,NM_9.1:c.29G>A,0.011\n"
+    text, summary = graded(f"gene,variant,REVEL\n{rows}", config=lab.config, predictors=["revel"])
+    assert column(text, "revel_points") == ["", "-4", "-4"]
+    assert "BP4 where exon ends could not be checked: 1" in str(summary)
+
+
 def test_a_tables_column_of_names(graded, lab):
     names = [
         "NM_000001.2:c.28C>T",
@@ -277,6 +318,9 @@ def explained(lab, *arguments):
         "NM_000001.2(ABC1):c.28C>T",
         "ENST00000000001:c.28C>T",
         "OLD1 p.Arg10Trp",
+        "chr1:1,028 C>T",
+        "Chr1(GRCh38):g.1028C>T",
+        "ABC1:NM_000001:exon1:c.C28T:p.R10W",
     ],
 )
 def test_explain_reads_each_spelling(lab, name):
@@ -385,7 +429,13 @@ def test_explain_with_a_score_needs_no_settings(variant, score, said):
 @pytest.mark.parametrize("typed", ["85", "high", "-0.1", "", "1.5", "0.1;0.2"])
 def test_explain_refuses_a_spliceai_score_that_is_none(typed):
     run = CliRunner().invoke(main, ["explain", "BRCA1", "--score", "revel=0.9", "--spliceai", typed])
-    assert (run.exit_code, "from 0 to 1" in run.stderr) == (2, True)
+    assert (run.exit_code, "--spliceai should be" in run.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("typed", [".", "NA", "0.8(D)", "0.1;0.9", "80%"])
+def test_explain_refuses_a_score_that_is_not_one_number(typed):
+    run = CliRunner().invoke(main, ["explain", "BRCA1", "--score", f"revel={typed}"])
+    assert (run.exit_code, "should be one number" in run.stderr) == (2, True)
 
 
 def test_the_cohort_gets_one_gene_and_a_residue(project):

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -27,11 +27,13 @@ from vepcal_assets.files.table import SheetTable, Table, TextTable
 from vepcal_assets.grading.block import Form, Grades
 from vepcal_assets.grading.columns import earlier_gradings
 from vepcal_assets.grading.formats.table_alleles import AlleleColumns, Arrays
+from vepcal_assets.grading.formats.table_codons import GenotypeColumns, TableCodons
+from vepcal_assets.grading.formats.table_headers import distinct_headers, refuse_unread_predictions
 from vepcal_assets.grading.formats.table_names import NameColumns, with_named_exon_ends
 from vepcal_assets.grading.formats.table_rows import Rows, extra_keys, filled_rows
 from vepcal_assets.grading.formats.table_variants import Scattered, Unnamed
 from vepcal_assets.grading.grader import Grader
-from vepcal_assets.grading.job import Job
+from vepcal_assets.grading.job import Job, StartAgain
 from vepcal_assets.grading.lookup import assembly_of_header
 from vepcal_assets.grading.names import alleles_of
 from vepcal_assets.stats.inputs import Bools, Ints
@@ -53,9 +55,10 @@ class TableGrader:
     def __init__(self, table: Table, job: Job) -> None:
         self.table, self._job = table, job
         self._model = job.placer.model if job.placer else None
-        self._gradings = earlier_gradings(table.columns)
+        self._headers = distinct_headers(table)
+        self._gradings = earlier_gradings(self._headers)
         ours = {header for headers in self._gradings.values() for header in headers}
-        self._own = [header for header in table.columns if header not in ours]
+        self._own = [header for header in self._headers if header not in ours]
         self._from_vep = bool(named(self._own, ["Uploaded_variation"]))
         # Without --tab, VEP keeps most fields as key=value pairs in one column.
         self._extra = next(iter(named(self._own, ["Extra"])), None) if self._from_vep else None
@@ -68,18 +71,18 @@ class TableGrader:
         self.grader = Grader(table.where, self._form, lambda: self._surveyed(Survey(), self._first), job)
         self._packed = self._packed_keys(self.grader.form.survey)
         form = self.grader.form
-        assert isinstance(form.other_findings, AlleleColumns)
-        self._alleles = form.other_findings
+        self._alleles, self._genotypes = cast(tuple[AlleleColumns, GenotypeColumns], form.other_findings)
+        self._codons = TableCodons(self._genotypes, job.in_cis[table.where])
         # For rows whose alleles the model cannot place. VEP marks splice regions itself.
         in_parts = None if self._from_vep else NameColumns.in_parts(form.columns, form.survey)
-        names = self._alleles.name or in_parts
-        self._second_names = names.and_by_gene() if names else []
+        names = [self._alleles.name, *(in_parts.and_by_gene() if in_parts else ())]
+        self._second_names = [*dict.fromkeys(filter(None, names))]
         if isinstance(table, SheetTable):
-            table.require_calculated(form.columns.headers)
+            table.require_calculated([at for at, h in enumerate(self._headers) if h in form.columns.headers])
         self._earlier = [header for scale in self.grader.scales for header in self.grader.earlier(scale)]
         self.added = [name for scale in self.grader.scales for name in self.grader.written(scale)]
         new = [name for name in self.added if name not in ours]
-        self.positions = [[*table.columns, *new].index(name) for name in self.added]
+        self.positions = [[*self._headers, *new].index(name) for name in self.added]
 
     @property
     def types(self) -> list[pa.DataType]:
@@ -93,7 +96,9 @@ class TableGrader:
 
     def whole_blocks(self) -> Iterator[tuple[Ints, list[pa.Array], list[pa.Array]]]:
         """The same, with the table's own cells between."""
-        headers = list(dict.fromkeys([*self.grader.headers, *self._alleles.all_headers, *self._earlier]))
+        of_samples = [*self._genotypes.genotypes, *self._genotypes.carrier]
+        headers = [*self.grader.headers, *self._alleles.all_headers, *self._earlier, *of_samples]
+        headers = list(dict.fromkeys(headers))
         found, alleles = self.grader.form.columns, self._alleles
         if (found.of_marks or found.transcripts) and not alleles.naming:
             self._unnamed = Unnamed(found, alleles.places, self._read(headers))
@@ -102,7 +107,7 @@ class TableGrader:
             (alleles.identities(cells) for _, cells in names), self._read(headers), self._graded
         )
         for rows, arrays in self._stored(range(len(self.table.columns))):
-            self._surveyed(self.grader.survey, dict(zip(self.table.columns, arrays.values(), strict=True)))
+            self._surveyed(self.grader.survey, dict(zip(self._headers, arrays.values(), strict=True)))
             columns, filled = self._under(headers, arrays), filled_rows([*arrays.values()])
             done, their_cells = scattered.among(rows)
             if len(done):
@@ -119,20 +124,17 @@ class TableGrader:
         if self._first_refusal:
             self._job.summary.note(f"Some names give no allele. The first: {self._first_refusal}")
         self.grader.finish()
+        if self._codons.missed_any():
+            raise StartAgain
 
     def _form(self, survey: Survey) -> Form:
         table, chosen = self.table, self._job.request.chosen
         headers = [*(header for header in self._own if header != self._extra), *self._packed_keys(survey)]
         fields = replace(table, columns=headers)
         columns = all_columns(headers, survey, chosen_headers(fields, chosen, "--column {role}=HEADER"))
-        for header in columns.of_effects:
-            fields.find([], chosen=header, option="--column")  # refuses a header that is there twice
-        for header, following in pairwise(table.columns):
-            if header in columns.predictions and not following and survey.count(following, "filled"):
-                raise VepcalError(
-                    f"{table.where}: the column after {header!r} has no header, and may hold more of its "
-                    "scores. Give each its own, such as DS_AG, DS_AL, DS_DG and DS_DL."
-                )
+        for header in (header for header in columns.of_effects if header in table.columns):
+            table.find([], chosen=header, option="--column")  # refuses a header that is there twice
+        refuse_unread_predictions(table, self._headers, columns.predictions, survey)
         # Packed columns never give the assembly, and are left empty.
         nulls = pa.nulls(len(next(iter(self._first.values()), [])), pa.string())
         first = dict.fromkeys(headers, nulls) | dict(self._first)
@@ -159,7 +161,7 @@ class TableGrader:
             has_alleles=alleles.are_whole,
             of_annotator=any(map(_OF_ANNOTATOR.search, headers)),
             comma_lists=self._from_vep and not table.decimal_comma,
-            other_findings=alleles,
+            other_findings=(alleles, GenotypeColumns.of(self._own if self._model else [], survey)),
         )
 
     def _assembly_of_names(self, cells: pa.Array) -> Assembly | None:
@@ -184,13 +186,13 @@ class TableGrader:
 
     def _surveyed(self, survey: Survey, columns: Arrays) -> Survey:
         for header in self._own:
-            if _is_plain(columns[header]):
+            if not pa.types.is_binary(columns[header].type):
                 cells = as_cells(columns[header])
                 if header != self._extra:
                     survey.add(header, cells)
                 if holds_any(cells, "="):
                     pairs = pc.split_pattern(self._as_pairs(header, cells), ";").flatten()
-                    survey.add_pairs(header, pairs, self.table.columns)
+                    survey.add_pairs(header, pairs, self._headers)
         return survey
 
     def _packed_keys(self, survey: Survey) -> dict[str, str]:
@@ -225,6 +227,7 @@ class TableGrader:
             block.bar(outranked, Reason.UNGROUPED)
             self._job.summary.note(_HOW_TO_NAME_VARIANTS)
         located = self.grader.locate(block)
+        self._codons.bar(block, located)
         if self._job.placer:
             for names in self._second_names:
                 located = with_named_exon_ends(
@@ -241,7 +244,7 @@ class TableGrader:
 
     def _read(self, headers: Sequence[str]) -> Generator[tuple[Ints, Arrays]]:
         """Each block's row numbers, and its cells under these headers."""
-        own = self.table.columns
+        own = self._headers
         positions = {own.index(header if header in own else self._packed[header]) for header in headers}
         for rows, arrays in self._stored(sorted({0, *positions})):
             yield rows, self._under(headers, arrays)
@@ -254,10 +257,6 @@ class TableGrader:
 
     def _under(self, headers: Sequence[str], arrays: dict[int, pa.Array]) -> Arrays:
         """The cells under each header, which may be a key that is packed in another column."""
-        own = self.table.columns
+        own = self._headers
         pairs = cache(lambda column: key_values(self._as_pairs(column, arrays[own.index(column)])))
         return {h: arrays[own.index(h)] if h in own else pairs(self._packed[h])(h) for h in headers}
-
-
-def _is_plain(cells: pa.Array) -> bool:
-    return not (pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type))

@@ -145,6 +145,9 @@ class AlleleColumns:
         if (header := self.headers.get("pos", "")) in self.naming:
             written = pc.cast(columns[header], pa.string())
             columns = {**columns, header: pc.coalesce(keys.whole_numbers(written).cast(pa.string()), written)}
+        if (header := self.headers.get("chrom", "")) in self.naming:
+            written = pc.cast(columns[header], pa.string())
+            columns = {**columns, header: pc.coalesce(keys.contigs(written), written)}
         names = pc.replace_substring(pc.ascii_upper(self.names(columns)), " ", "")
         return pc.if_else(pc.starts_with(names, "CHR"), pc.binary_replace_slice(names, 0, 3, ""), names)
 

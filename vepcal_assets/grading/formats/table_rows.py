@@ -95,11 +95,17 @@ class Rows(Block):
         def has_any(headers: Sequence[str]) -> Bools:
             return np.asarray(np.any([self._cells(header).is_valid() for header in headers], axis=0))
 
-        is_continued = has_any(self._effects.of_effects)
-        is_continued &= ~has_any([*self._alleles.naming, *self._effects.genes])
+        def is_as_above(headers: Sequence[str]) -> Bools:
+            cells = self._cells(headers[0]) if headers else pa.nulls(len(identities), pa.string())
+            return np.append(False, np.asarray(pc.equal(cells[1:], cells[:-1]).fill_null(False)))
+
+        genes, transcripts = self._effects.genes, self._effects.transcripts
+        is_next_transcript = is_as_above(genes) & has_any(transcripts) & ~is_as_above(transcripts)
+        is_continued = has_any(self._effects.of_effects) & ~has_any(self._alleles.naming)
+        is_continued &= ~has_any(genes) | is_next_transcript
         if is_continued.any():
             raise VepcalError(
-                f"Row {self.numbers[is_continued][0]} has an effect, but names no variant or gene. If it is "
+                f"Row {self.numbers[is_continued][0]} has an effect, but names no variant. If it is "
                 f"another transcript of the row above, fill in {', '.join(self._alleles.naming)} everywhere."
             )
 

@@ -23,7 +23,7 @@ from vepcal_assets.files.coded import Coded, combinations
 from vepcal_assets.files.table import TextTable
 from vepcal_assets.grading.block import REASON_TEXTS, Form, Grades
 from vepcal_assets.grading.columns import INFO, earlier_gradings
-from vepcal_assets.grading.formats.vcf_codons import Codons
+from vepcal_assets.grading.formats.vcf_codons import VcfCodons
 from vepcal_assets.grading.formats.vcf_header import Layout, as_key, as_value, declarations, read_header
 from vepcal_assets.grading.formats.vcf_lines import Lines, Part, read_parts
 from vepcal_assets.grading.formats.vcf_records import UNPADDED, Records
@@ -57,7 +57,7 @@ class VcfGrader:
             self._first = Records(self.header, self.layouts, [first], Columns(), may_be_padded=True)
             self.grader = Grader(str(path), self._form, self._first_survey, job)
             self._worth_parsing = self._sign_of_missense()
-        self._codons = Codons(self.header, job.in_cis)
+        self._codons = VcfCodons(self.header, job.in_cis[str(path)])
         self._replaced = {
             name
             for scale in self.grader.scales
