@@ -24,13 +24,17 @@ def private_folder(parent: Path) -> Iterator[Path]:
     """An empty folder under `parent` that only its owner can read, and that is removed after a kill too."""
     _remove_abandoned(parent)
     with (
-        TemporaryDirectory(prefix=_HOST_PREFIX, dir=parent) as folder,
+        # Once the lock is free, another run may be removing the empty folder too.
+        TemporaryDirectory(prefix=_HOST_PREFIX, dir=parent, ignore_cleanup_errors=True) as folder,
         _removed_if_killed(folder),
         FileLock(Path(folder, "lock")),
     ):
         files = Path(folder, "files")
         files.mkdir()  # after the lock, so that a folder with files and a free lock is abandoned
-        yield files
+        try:
+            yield files
+        finally:
+            rmtree(files)
 
 
 @contextmanager
@@ -57,5 +61,5 @@ def _remove_abandoned(parent: Path) -> None:
             if folder.is_symlink() or (recent and not folder.name.startswith(_HOST_PREFIX)):
                 continue
             with FileLock(folder / "lock", timeout=0):
-                rmtree(files)
+                rmtree(files, ignore_errors=True)
             rmtree(folder)

@@ -5,6 +5,7 @@ import stat
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -13,6 +14,7 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.streams import line_blocks
 from vepcal_assets.grading import grade_file
 from vepcal_assets.grading.output import copying
+from vepcal_assets.grading.scratch import private_folder
 
 TEXT = "id,consequence,REVEL\na,missense_variant,0.95\n"
 
@@ -149,3 +151,13 @@ def test_long_work_shows_progress_on_a_terminal_only(path, monkeypatch, capsys):
 
     assert "Reading in.csv: 100%" in shown(on_terminal=True)
     assert shown(on_terminal=False) == ""
+
+
+def test_runs_in_one_folder_do_not_trip_over_each_others_drafts(tmp_path):
+    def draft(_):
+        with private_folder(tmp_path) as folder:
+            return (folder / "draft").write_text("x")
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(draft, range(300))) == {1}
+    assert not list(tmp_path.iterdir())
