@@ -1,72 +1,68 @@
 """A VCF's INFO column, and any other of key=value pairs."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from vepcal_assets.files.stretches import Offsets, Words, at_least, content_of, cut, words_of
+from vepcal_assets.files.stretches import Offsets, Words, between, content_of, cut, words_of
+from vepcal_assets.stats.inputs import Bools
 
 
-class Pairs:
-    """The key=value pairs in some stretches of a text. Keys match whole, so CLNSIGINCL is never CLNSIG."""
+class KeyValues:
+    """The pairs in cells such as "A=1;B=2". Keys match whole, so CLNSIGINCL is never CLNSIG.
 
-    def __init__(self, text: pa.Buffer, starts: Offsets, ends: Offsets) -> None:
-        self._text = at_least(8, text)
-        semicolons = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord(";"))
-        self._starts, self._ends = starts, ends
-        self._semicolons = np.append(semicolons, len(self._text))
-        self._first_heads, self._later_heads = self._heads(starts), self._heads(self._semicolons + 1)
-        self._first_semicolons = np.searchsorted(self._semicolons, starts)
-        # The last stretch to start before each semicolon, or -1.
-        counts = np.diff(self._first_semicolons, prepend=0, append=len(self._semicolons))
-        self._owners = np.repeat(np.arange(-1, len(starts), dtype=np.int32), counts)
+    >>> pairs = KeyValues(pa.array(["A=1;AB=2", "B;A=;", None, "A=3;A=4"]))
+    >>> pairs.values("A").to_pylist(), pairs.without(["A"], np.array([True, False, False, True])).to_pylist()
+    (['1', '', '', '3,4'], ['AB=2'])
+    """
 
-    def _heads(self, places: Offsets) -> Words:
+    def __init__(self, cells: pa.Array) -> None:
+        self._text, bounds = content_of(cells.cast(pa.string()).fill_null(""))
+        content = np.frombuffer(self._text, np.uint8)[bounds[0] : bounds[-1]]
+        semicolons = np.flatnonzero(content == ord(";")) + bounds[0]
+        self._count = len(cells)
+        # Each of these has an element for each pair.
+        self._starts = np.sort(np.append(bounds[:-1], semicolons + 1), kind="stable")
+        self._ends = np.sort(np.append(semicolons, bounds[1:]), kind="stable")
+        self._cells = np.repeat(np.arange(len(cells)), np.diff(np.searchsorted(semicolons, bounds)) + 1)
+        self._heads = self._words_at(self._starts)
+
+    def values(self, key: str) -> pa.Array:
+        """The key's value in each cell. A repeated key's values are joined by commas."""
+        found = self._having(key)
+        values = cut(self._text, self._starts[found] + len(key.encode()) + 1, self._ends[found])
+        firsts = np.searchsorted(self._cells[found], np.arange(self._count + 1))
+        if (np.diff(firsts) > 1).any():
+            return pc.binary_join(pa.ListArray.from_arrays(firsts, values), ",")
+        text, bounds = content_of(values)
+        return between(text, bounds[firsts])
+
+    def without(self, keys: Iterable[str], cells: Bools) -> pa.Array:
+        """All the other pairs of the chosen cells."""
+        is_wanted = cells[self._cells]
+        for key in keys:
+            is_wanted[self._having(key)] = False
+        return cut(self._text, self._starts[is_wanted], self._ends[is_wanted])
+
+    def _having(self, key: str) -> Offsets:
+        """The pairs that have this key."""
+        prefix = f"{key}=".encode()
+        found = np.flatnonzero(_begin_with(self._heads, prefix))
+        found = found[self._ends[found] - self._starts[found] >= len(prefix)]
+        for at in range(8, len(prefix), 8):
+            found = found[_begin_with(self._words_at(self._starts[found] + at), prefix[at:])]
+        return found
+
+    def _words_at(self, places: Offsets) -> Words:
         """The eight bytes from each of these ascending places, as a number."""
         words = words_of(self._text)
         whole = np.searchsorted(places, len(words))
         near_end = words[-1] >> (8 * (places[whole:] - len(words) + 1)).astype(np.uint64)
         return np.concatenate([words[places[:whole]], near_end])
 
-    def values(self, key: str) -> tuple[Offsets, Offsets, Offsets]:
-        """For each value of the key: its stretch, where it starts and where it ends."""
-        prefix = f"{key}=".encode()
-        first = np.flatnonzero(_begin_with(self._first_heads, prefix))
-        later = np.flatnonzero(_begin_with(self._later_heads, prefix))
-        for at in range(8, len(prefix), 8):
-            first = first[_begin_with(self._heads(self._starts[first] + at), prefix[at:])]
-            later = later[_begin_with(self._heads(self._semicolons[later] + 1 + at), prefix[at:])]
-        later = later[self._owners[later] >= 0]
-        owners = np.concatenate([first, self._owners[later]])
-        starts = np.concatenate([self._starts[first], self._semicolons[later] + 1]) + len(prefix)
-        following = np.concatenate([self._first_semicolons[first], later + 1])
-        ends = np.minimum(self._semicolons[following], self._ends[owners])
-        inside = starts <= ends
-        return (owners, starts, ends) if inside.all() else (owners[inside], starts[inside], ends[inside])
 
-
-def _begin_with(heads: Words, prefix: bytes) -> NDArray[np.bool_]:
+def _begin_with(words: Words, prefix: bytes) -> Bools:
     mask = np.uint64(2 ** (8 * len(prefix[:8])) - 1)
-    return np.asarray((heads if len(prefix) >= 8 else heads & mask) == int.from_bytes(prefix[:8], "little"))
-
-
-def key_values(cells: pa.Array) -> Callable[[str], pa.Array]:
-    """Cells such as "A=1;B=2" as a column for each key. A repeated key's values are joined by commas.
-
-    >>> key_values(pa.array(["A=1;AB=2", "B;A=;", None, "A=3;A=4"]))("A").to_pylist()
-    ['1', '', '', '3,4']
-    """
-    text, bounds = content_of(cells.cast(pa.string()).fill_null(""))
-    pairs = Pairs(text, bounds[:-1], bounds[1:])
-
-    def values(key: str) -> pa.Array:
-        owners, starts, ends = pairs.values(key)
-        order = np.argsort(starts)
-        firsts = np.searchsorted(owners[order], np.arange(len(cells) + 1))
-        lists = pa.ListArray.from_arrays(firsts, cut(text, starts[order], ends[order]))
-        return pc.binary_join(lists, ",")
-
-    return values
+    return np.asarray((words if len(prefix) >= 8 else words & mask) == int.from_bytes(prefix[:8], "little"))

@@ -21,7 +21,7 @@ from vepcal_assets.config.predictors import CATALOGUE
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
 from vepcal_assets.files.cells import tidy
-from vepcal_assets.files.info import key_values
+from vepcal_assets.files.info import KeyValues
 from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.files.table import SheetTable, Table, TextTable
 from vepcal_assets.grading.block import Form, Grades
@@ -258,5 +258,5 @@ class TableGrader:
     def _under(self, headers: Sequence[str], arrays: dict[int, pa.Array]) -> Arrays:
         """The cells under each header, which may be a key that is packed in another column."""
         own = self._headers
-        pairs = cache(lambda column: key_values(self._as_pairs(column, arrays[own.index(column)])))
-        return {h: arrays[own.index(h)] if h in own else pairs(self._packed[h])(h) for h in headers}
+        pairs = cache(lambda column: KeyValues(self._as_pairs(column, arrays[own.index(column)])))
+        return {h: arrays[own.index(h)] if h in own else pairs(self._packed[h]).values(h) for h in headers}

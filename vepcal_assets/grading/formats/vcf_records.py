@@ -15,7 +15,7 @@ from vepcal_assets.annotation.lists import as_cells, filled, spans
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.splicing import PACKED_PREDICTION, PREDICTED_ALLELE, is_prediction
 from vepcal_assets.annotation.survey import Survey
-from vepcal_assets.files.info import key_values
+from vepcal_assets.files.info import KeyValues
 from vepcal_assets.grading import alleles
 from vepcal_assets.grading.block import Block
 from vepcal_assets.grading.columns import INFO, SIFT_VERDICTS
@@ -114,9 +114,7 @@ class Records(Block):
 
     def add_to(self, survey: Survey, rows: Bools) -> None:
         records = np.bincount(self._records[rows], minlength=len(self._allele_counts)) > 0
-        pairs = pc.split_pattern(self._infos_of(records), ";").flatten()
-        for layout in self._header.layouts:
-            pairs = pairs.filter(pc.invert(pc.starts_with(pairs, f"{layout.key}=")))
+        pairs = self._pairs.without((layout.key for layout in self._header.layouts), records[self._parsed])
         survey.add_pairs("INFO", pairs, prefix=INFO)
         fields = [name for layout in self._layouts for name in layout.readable]
         if not named(fields, EFFECT_HEADERS):
@@ -162,21 +160,21 @@ class Records(Block):
         ids = as_cells(self._column(vcf_lines.ID).take(self._records[rows]))
         return {"variant": variants.to_pandas(), "id": ids.to_pandas()}
 
-    def _infos_of(self, records: Bools) -> pa.Array:
-        of_parts = np.split(records, np.cumsum([len(part.parsed) for part in self.parts[:-1]]))
-        chosen = zip(self.parts, map(np.flatnonzero, of_parts), strict=True)
-        return pa.concat_arrays([part.lines.column(vcf_lines.INFO, own) for part, own in chosen])
-
     @cached_property
     def _infos(self) -> pa.Array:
-        return self._infos_of(self._parsed)
+        """Of the records that are parsed."""
+        columns = (part.lines.column(vcf_lines.INFO, np.flatnonzero(part.parsed)) for part in self.parts)
+        return pa.concat_arrays([*columns])
+
+    @cached_property
+    def _pairs(self) -> KeyValues:
+        return KeyValues(self._infos)
 
     @cached_property
     def _info(self) -> Callable[[str], pa.Array]:
         """A key's value in each record."""
-        values = key_values(self._infos)
-        among_parsed = pa.array(self._parsed.cumsum() - 1, mask=~self._parsed)
-        return cache(lambda header: values(header.removeprefix(INFO)).take(among_parsed))
+        pairs, among_parsed = self._pairs, pa.array(self._parsed.cumsum() - 1, mask=~self._parsed)
+        return cache(lambda header: pairs.values(header.removeprefix(INFO)).take(among_parsed))
 
     def _by_record(self, cells: pa.Array) -> pa.Array:
         return cells if len(cells) == len(self._records) else cells.take(self._records)
