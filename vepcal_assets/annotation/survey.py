@@ -46,7 +46,9 @@ SIGNS = {
     "transcript": rf"^{ACCESSION}$",
     "place": r"^rs\d+$|(^|:)g\.\d",
     "yes or no": r"^(yes|no|y|n|true|false|ja|nein|oui|non|s[ií]|(NM_|ENST)[\d.]+)$",
-    "splice region": r"^(canonical.|essential.|near.)?splice.?(site|region|donor|acceptor)(.?[35]'?)?$",
+    "splice region": r"(^|[,;&|] ?)(canonical.|essential.|near.)?splice.?(site|region|donor|acceptor)"
+    r"(.?[35]'?)?($|[,;&|])",
+    "format": r"(?-i)^GT(:\w+)*$",
     "genotype": r"^[01.][/|][012.](:|$)",
     "zygosity": r"^(hom|het|hemi)((o|ero)?zygo\w*|.?(alt|ref|var))?$",
     "sift verdict": "^(deleterious|tolerated)",

@@ -55,8 +55,13 @@ def _nested_as_text(cells: pa.Array, path: str = "") -> pa.Array:
         lengths = np.asarray(pc.list_value_length(cells).fill_null(0))
         ends = np.append(0, is_filled.cumsum())[np.append(0, lengths.cumsum())]
         return pc.binary_join(pa.ListArray.from_arrays(ends, members.filter(is_filled)), ";")
-    text = pa.nulls(len(cells), pa.string()) if pa.types.is_binary(cells.type) else cells.cast(pa.string())
+    text = pa.nulls(len(cells), pa.string()) if is_opaque(cells.type) else cells.cast(pa.string())
     return pc.binary_join_element_wise(f"{path}=", text, "") if path else text
+
+
+def is_opaque(kind: pa.DataType) -> bool:
+    """Whether Parquet's cells of this type may be bytes that are no text, as a UUID's are."""
+    return "binary" in str(kind).partition("<")[0] or isinstance(kind, pa.BaseExtensionType)
 
 
 def lowest_byte(text: pa.Array) -> int:

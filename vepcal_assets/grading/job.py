@@ -16,7 +16,7 @@ from vepcal_assets.grading.columns import Request
 from vepcal_assets.grading.scores import Judgement
 from vepcal_assets.grading.summary import Summary
 from vepcal_assets.storage.releases import LATEST
-from vepcal_assets.thresholds.genes import by_current_symbols, load_model, refuse_ids
+from vepcal_assets.thresholds.genes import by_current_symbols, load_model, without_a_model
 from vepcal_assets.thresholds.scales import load_scales, release_named
 
 
@@ -67,8 +67,7 @@ class Job:
                 by_current_symbols(scale, model.genes) if scale.needs_genes else scale for scale in scales
             ]
         else:
-            for scale in scales:
-                refuse_ids(scale)
+            scales = [*map(without_a_model, scales)]
         return cls(
             Request.of(scales, columns, predictors),
             config,

@@ -10,9 +10,9 @@ from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.sources.transcripts import model_for
 from vepcal_assets.storage.releases import find_release
 from vepcal_assets.storage.store import Store
-from vepcal_assets.thresholds.rules import Cuts
+from vepcal_assets.thresholds.rules import Cuts, kinds_of_ids
 from vepcal_assets.thresholds.scales import Scale, release_named
-from vepcal_assets.transcripts.genes import Genes, Match, plain_id
+from vepcal_assets.transcripts.genes import Genes, Match
 from vepcal_assets.transcripts.model import Model
 
 _MOST_TO_NAME = 20
@@ -68,14 +68,13 @@ def by_current_symbols(scale: Scale, genes: Genes) -> Scale:
     )
 
 
-def refuse_ids(scale: Scale) -> None:
-    """Without a model, a gene that has thresholds under its id would get those for every gene."""
-    ids = [name for name in scale.rules.own if plain_id(name)]
-    if ids and scale.rules.general and scale.provenance["kind"] == "file":
-        raise VepcalError(
-            f"{scale.source}: only a transcript model can match an id such as {ids[0]} with its gene. Give "
-            "the genes' symbols, or name a GTF as file under [transcripts]."
-        )
+def without_a_model(scale: Scale) -> Scale:
+    """An id can then be matched only with an id of its own kind."""
+    ids = [name for name in scale.rules.own if kinds_of_ids([name]) and scale.provenance["kind"] == "file"]
+    notes = _note("Only a transcript model can match the ids in the table of thresholds with symbols", ids)
+    return replace(
+        scale, rules=replace(scale.rules, id_kinds=kinds_of_ids(ids)), notes=(*scale.notes, *notes)
+    )
 
 
 def _note(sentence: str, names: Collection[str]) -> list[str]:

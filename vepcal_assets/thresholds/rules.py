@@ -1,7 +1,7 @@
 """Scores and genes in, points or a reason out."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import filterfalse
 
@@ -22,6 +22,7 @@ NOT_BY_GENE = "the release offers no gene thresholds for this predictor"
 OTHER_GENE = "the thresholds are for other genes"
 UNKNOWN_GENE = "the thresholds are for certain genes and the gene is unknown"
 SEVERAL_GENES = "several genes are named and their thresholds differ"
+MAYBE_BY_ID = "the gene may have thresholds under an id"
 # Which thresholds gave the points, where genes can have their own.
 GENES_OWN = "the gene's own thresholds"
 GENE_LACKING = "genome-wide thresholds as the gene has none of its own"
@@ -31,6 +32,17 @@ GENE_NOT_GIVEN = "genome-wide thresholds as the gene is unknown"
 _NOT_A_CODING_SYMBOL = re.compile(
     r"ENSG\d+(\.\d+)?|\d+|\w+:.*|(MIR|LINC|LOC|SNOR[AD])\d.*|.+-(AS|IT|OT|DT)\d*"
 )
+
+
+_ID = re.compile(r"(|(?:\w+: ?)+|ENS[GT]|NM_)[\d.]+")
+
+
+def kinds_of_ids(names: Iterable[str]) -> frozenset[str]:
+    """
+    >>> sorted(kinds_of_ids(["BRCA1", "HGNC:1100", "ENSG00000012048.24", "672"]))
+    ['', 'ENSG', 'HGNC:']
+    """
+    return frozenset(found[1] for found in map(_ID.fullmatch, names) if found)
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,7 @@ class Rules:
     own: Mapping[str, Cuts] = field(default_factory=dict)
     # The sides, "PP3" or "BP4", that are kept from being lenient in a gene, as it has too few labels.
     limited: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    id_kinds: frozenset[str] = frozenset()  # of the ids in `own` that no transcript model has matched
     without_levels: str = NO_LEVEL  # the reason given where there are no thresholds at all
 
     @property
@@ -108,4 +121,6 @@ class Rules:
             return Choice({}, OTHER_GENE if genes else UNKNOWN_GENE)
         if not self.own:
             return Choice(self.general)
+        if self.id_kinds - kinds_of_ids(symbols(f"{gene_cell};{protein_cell}".upper())):
+            return Choice({}, MAYBE_BY_ID)
         return Choice(self.general, remark=GENE_LACKING if len(genes) == 1 else GENE_NOT_GIVEN)

@@ -55,6 +55,19 @@ def test_a_prediction_above_another_header_is_refused_but_a_title_is_not(graded)
         assert column(graded(f"{title}\n{table}")[0].partition("\n")[2], "revel_points") == ["-4"]
 
 
+def test_a_remark_on_splicing_above_a_plain_header_is_no_fault(graded):
+    text, _ = graded("Filter:,SpliceAI < 0.2,\nGene,Consequence,REVEL_score\nG1,missense,0.011\n")
+    assert column(text.partition("\n")[2], "revel_points") == ["-4"]
+
+
+def test_parquet_with_lists_of_alleles_and_cells_that_are_no_text(tmp_path):
+    columns = {"chrom": ["1", "1"], "pos": [5, 6], "ref": ["C", "C"], "alt": [["T"], ["A", "T"]]}
+    columns |= {"hgvs": [{"c": "c.5G>A"}] * 2, "key": pa.array([b"\xff" * 16] * 2, pa.uuid())}
+    pq.write_table(pa.table(columns | {"revel": [0.951, 0.951]}), tmp_path / "in.parquet")
+    grade_file(tmp_path / "in.parquet", tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet")["revel_points"].to_pylist() == [4, None]
+
+
 def test_a_merged_value_is_that_of_each_of_its_rows(tmp_path):
     rows = [
         ["Chr", "Pos", "Ref", "Alt", "Gene", "Transcript", "Consequence", "MANE", "REVEL", "SpliceAI"],
@@ -77,7 +90,7 @@ def test_an_error_among_predictions_is_refused_unless_a_lookup_found_nothing(tmp
         points_of_sheet(tmp_path, [header, ["missense", 0.011, "#VALUE!"]])
 
 
-@pytest.mark.parametrize("words", ["splicesite_3", "canonical splice site"])
+@pytest.mark.parametrize("words", ["splicesite_3", "exonic;splicesite_5", "canonical splice site"])
 def test_a_splice_site_under_any_header(graded, words):
     text, _ = graded(f"location,function,REVEL\n{words},missense,0.011\nexonic,missense,0.011\n")
     assert column(text, "revel_points") == ["", "-4"]

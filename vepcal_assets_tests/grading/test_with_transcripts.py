@@ -193,9 +193,19 @@ def test_a_table_of_thresholds_may_name_a_gene_by_its_id(graded, lab, tmp_path, 
     )
     table = "gene,REVEL\nABC1,0.8\nGHI3,0.8\n"
     assert column(graded(table, config=lab.config, thresholds=own)[0], "revel_points") == ["4", "1"]
-    if not name.startswith("NM_"):
-        with pytest.raises(VepcalError, match="only a transcript model can match"):
-            graded(table, thresholds=own)
+    text, summary = graded(table, thresholds=own)
+    assert column(text, "revel_note") == ["the gene may have thresholds under an id"] * 2
+    assert "Only a transcript model can match" in str(summary)
+
+
+def test_ids_of_one_kind_need_no_model(graded, tmp_path):
+    (own := tmp_path / "own.csv").write_text(
+        "predictor,gene,points,threshold\nrevel,all,1,0.7\nrevel,ENSG1,4,0.4\n"
+    )
+    assert column(graded("Gene,REVEL\nENSG1,0.8\nENSG2,0.8\n", thresholds=own)[0], "revel_points") == [
+        "4",
+        "1",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -209,6 +219,10 @@ def test_a_table_of_thresholds_may_name_a_gene_by_its_id(graded, lab, tmp_path, 
         ("FORMAT,S1,S2", "GT:DP,1/1:9,0/1:9", "GT:DP,1/1:9,0/0:9", ["4", ""]),
         ("Patient,Zygosity", "A,hom", "A,hom", ["", ""]),
         ("Patient,Zygosity", "A,hom", "B,hom", ["4", "-3"]),
+        ("Lab No,Zygosity", "A,hom", "B,het", ["4", "-3"]),
+        ("GT,PS", "0|1,5", "0|1,6", ["4", "-3"]),
+        ("FORMAT,S1", "GT:PGT:PID,0/1:0|1:7_A", "GT:PGT:PID,0/1:0|1:7_A", ["", ""]),
+        ("Zygosity,Cases/controls", "het,1/1", "het,0/1", ["4", "-3"]),
         ("EXON", "1/1", "1/1", ["4", "-3"]),
     ],
 )

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vepcal_assets.annotation.headers import all_columns, chosen_headers, named
+from vepcal_assets.annotation.headers import EFFECT_HEADERS, all_columns, chosen_headers, named
 from vepcal_assets.annotation.lists import as_cells
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.splicing import is_prediction
@@ -20,7 +20,7 @@ from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.config.predictors import CATALOGUE
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
-from vepcal_assets.files.cells import tidy
+from vepcal_assets.files.cells import is_opaque, tidy
 from vepcal_assets.files.info import KeyValues
 from vepcal_assets.files.stretches import holds_any
 from vepcal_assets.files.table import SheetTable, Table, TextTable
@@ -44,6 +44,7 @@ from vepcal_assets.transcripts.spellings import Named, read_names
 _OF_ANNOTATOR = re.compile(r"Uploaded_variation|ExonicFunc|Variant_Classification|^[#\s]*\[\d+\]|^ANN\[")
 # Exomiser packs every score on a scale from 0 to 1, so it rescales CADD and turns SIFT round.
 _AS_PACKED = [entry for entry in CATALOGUE.values() if (entry.range, entry.damaging) == ((0, 1), "high")]
+_OF_AN_EFFECT = re.compile("(?i)consequence|effect|term|hgvs|splic|pangolin")
 _HOW_TO_NAME_VARIANTS = (
     "No column names the variants, so a row got no points where another transcript's row may decide its "
     "variant. Name the columns with --column chrom=, pos=, ref= and alt=. If each row is a different "
@@ -96,8 +97,7 @@ class TableGrader:
 
     def whole_blocks(self) -> Iterator[tuple[Ints, list[pa.Array], list[pa.Array]]]:
         """The same, with the table's own cells between."""
-        of_samples = [*self._genotypes.genotypes, *self._genotypes.carrier]
-        headers = [*self.grader.headers, *self._alleles.all_headers, *self._earlier, *of_samples]
+        headers = [*self.grader.headers, *self._alleles.all_headers, *self._genotypes.headers, *self._earlier]
         headers = list(dict.fromkeys(headers))
         found, alleles = self.grader.form.columns, self._alleles
         if (found.of_marks or found.transcripts) and not alleles.naming:
@@ -132,7 +132,7 @@ class TableGrader:
         headers = [*(header for header in self._own if header != self._extra), *self._packed_keys(survey)]
         fields = replace(table, columns=headers)
         columns = all_columns(headers, survey, chosen_headers(fields, chosen, "--column {role}=HEADER"))
-        for header in (header for header in columns.of_effects if header in table.columns):
+        for header in named(table.columns, EFFECT_HEADERS):
             table.find([], chosen=header, option="--column")  # refuses a header that is there twice
         refuse_unread_predictions(table, self._headers, columns.predictions, survey)
         # Packed columns never give the assembly, and are left empty.
@@ -186,7 +186,7 @@ class TableGrader:
 
     def _surveyed(self, survey: Survey, columns: Arrays) -> Survey:
         for header in self._own:
-            if not pa.types.is_binary(columns[header].type):
+            if _may_bear_on_a_grade(header, columns[header].type):
                 cells = as_cells(columns[header])
                 if header != self._extra:
                     survey.add(header, cells)
@@ -259,4 +259,17 @@ class TableGrader:
         """The cells under each header, which may be a key that is packed in another column."""
         own = self._headers
         pairs = cache(lambda column: KeyValues(self._as_pairs(column, arrays[own.index(column)])))
-        return {h: arrays[own.index(h)] if h in own else pairs(self._packed[h]).values(h) for h in headers}
+        return {
+            h: _flat(arrays[own.index(h)]) if h in own else pairs(self._packed[h]).values(h) for h in headers
+        }
+
+
+def _may_bear_on_a_grade(header: str, kind: pa.DataType) -> bool:
+    """Parquet's lists of structs, such as a cohort's calls, are too large to be searched without a sign."""
+    if re.search("list<.*struct<", str(kind)):
+        return bool(_OF_AN_EFFECT.search(f"{header} {kind}"))
+    return not is_opaque(kind)
+
+
+def _flat(cells: pa.Array) -> pa.Array:
+    return tidy(cells) if pa.types.is_nested(cells.type) else cells

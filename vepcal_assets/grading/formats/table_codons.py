@@ -10,30 +10,58 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.columns import Headers
+from vepcal_assets.annotation.headers import named
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.survey import Survey
 from vepcal_assets.config.predictors import plain_name
+from vepcal_assets.files.coded import Coded
 from vepcal_assets.grading.block import Block
 from vepcal_assets.grading.codons import Allele, alleles_in_cis, codons_of, sharing_a_codon
 from vepcal_assets.grading.locating import Located
 
-_OF_A_CARRIER = re.compile(r"(tumor)?(sample|patient|proband|individual|case)(id|name|barcode|no|number)?")
-_NO_GENOTYPE = re.compile("exon|intron")  # where 1/1 is the only one of one
-_GENOTYPES = {r"(?i)^hom.?ref.*": "0/0", r"(?i)^(hom|hemi).*": "1/1", r"(?i)^het.*": "0/1", ":.*": ""}
+_OF_A_CARRIER = re.compile(
+    r"(tumor)?(sample|specimen|patient(en)?|proband|individual|subject|participant|case|family|pedigree|lab|dna"
+    r"|mrn|order|episode|file)(id|name|barcode|no|nr|number)?"
+)
+_NO_GENOTYPE = re.compile("exon|intron|rank")  # where 1/1 is the only one of one
+_IN_WORDS = {r"(?i)^hom.?ref.*": "0/0", r"(?i)^(hom|hemi).*": "1/1", r"(?i)^het.*": "0/1"}
 
 
 @dataclass(frozen=True)
 class GenotypeColumns:
-    genotypes: Headers  # one for each sample
-    carrier: Headers  # that name each row's sample
+    genotypes: Headers = ()  # one for each sample
+    carrier: Headers = ()  # that name each row's sample
+    formats: Headers = ()  # a VCF's FORMAT
+    phase_sets: Headers = ()
 
     @classmethod
     def of(cls, headers: Sequence[str], survey: Survey) -> GenotypeColumns:
         possible = [header for header in headers if not _NO_GENOTYPE.search(plain_name(header))]
-        genotypes = [header for header in possible if survey.mostly(header, "genotype")]
-        genotypes = genotypes or [header for header in possible if survey.mostly(header, "zygosity")]
+        genotypes, in_words, formats = (
+            tuple(header for header in possible if survey.mostly(header, sign))
+            for sign in ("genotype", "zygosity", "format")
+        )
+        if in_words and not (formats or named(genotypes, ["GT", "genotype"])):
+            genotypes = in_words  # as 1/1 may be a count
+        if not genotypes:
+            return cls()
         carrier = [h for h in headers if _OF_A_CARRIER.fullmatch(plain_name(h)) and h not in genotypes]
-        return cls(tuple(genotypes), tuple(carrier) if genotypes else ())
+        return cls(genotypes, tuple(carrier), formats[:1], named(headers, ["PS", "PID"])[:1])
+
+    @property
+    def headers(self) -> Headers:
+        return (*self.genotypes, *self.carrier, *self.formats, *self.phase_sets)
+
+    def samples(self, block: Block) -> pa.Array:
+        """Each row's genotypes as a VCF has them, after its FORMAT."""
+        calls = [
+            Coded.of(block.cells(header).fill_null(".")).map(_as_numbers).cells() for header in self.genotypes
+        ]
+        keys = block.cells(self.formats[0]).fill_null("GT") if self.formats else "GT"
+        if self.phase_sets and not self.formats:
+            keys, phase_sets = "GT:PS", block.cells(self.phase_sets[0]).fill_null(".")
+            calls = [pc.binary_join_element_wise(call, phase_sets, ":") for call in calls]
+        return pc.binary_join_element_wise(keys, *calls, "\t")
 
 
 class TableCodons:
@@ -47,12 +75,11 @@ class TableCodons:
             return
         block.bar(np.isin(block.numbers, [row for row, _ in self._in_cis]), Reason.IN_CIS)
         carriers = [block.cells(header).fill_null("") for header in self._columns.carrier]
-        genotypes = [_as_in_a_vcf(block.cells(header)) for header in self._columns.genotypes]
         rows = {
             "variant": block.variants,
             "row": block.numbers,
             "carrier": pc.binary_join_element_wise(pa.repeat("", len(block.numbers)), *carriers, "\t"),
-            "samples": pc.binary_join_element_wise("GT", *genotypes, "\t"),
+            "samples": self._columns.samples(block),
         }
         coding = coding.merge(pa.table(rows).to_pandas())
         # Each carrier has transcripts of their own.
@@ -68,9 +95,7 @@ class TableCodons:
         return len(self._in_cis) > known
 
 
-def _as_in_a_vcf(genotypes: pa.Array) -> pa.Array:
-    coded = pc.dictionary_encode(genotypes.fill_null("."))
-    spelled = coded.dictionary
-    for pattern, genotype in _GENOTYPES.items():
-        spelled = pc.replace_substring_regex(spelled, pattern, genotype)
-    return spelled.take(coded.indices)
+def _as_numbers(genotypes: pa.Array) -> pa.Array:
+    for pattern, genotype in _IN_WORDS.items():
+        genotypes = pc.replace_substring_regex(genotypes, pattern, genotype)
+    return genotypes

@@ -1,14 +1,17 @@
 """A name of its own for each of a table's columns, as grading finds columns by their names."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from vepcal_assets.annotation.splicing import may_be_prediction
 from vepcal_assets.annotation.survey import Survey
+from vepcal_assets.config.predictors import plain_name
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.table import Table
 from vepcal_assets.files.xlsx import column_letters
 
+_SOME_SCORE = re.compile(r"(max(imum)?|highest|delta|δ|ds|raw|score|value|result|pred(iction)?)+s?")
 _LONGEST_LABEL = 3  # words; more are a title
 
 
@@ -37,10 +40,12 @@ def refuse_unread_predictions(
                 "scores. Give each its own, such as DS_AG, DS_AL, DS_DG and DS_DL."
             )
     for position, end in pairwise([*labels, len(headers)]):
-        if may_be_prediction(labels[position]) and set(headers[position:end]).isdisjoint(predictions):
+        below = headers[position:end]
+        vague = [header for header in below if _SOME_SCORE.fullmatch(plain_name(header))]
+        if vague and may_be_prediction(labels[position]) and set(below).isdisjoint(predictions):
             raise VepcalError(
-                f"{table.where} has {labels[position]!r} above the header {headers[position]!r}, and it is "
-                "not clear which column has its scores. Give that column a header such as SpliceAI."
+                f"{table.where} has {labels[position]!r} above the header {vague[0]!r}. If that column holds "
+                "its scores, give it a header such as SpliceAI."
             )
 
 

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.columns import Columns
 from vepcal_assets.annotation.effects import matching
-from vepcal_assets.annotation.lists import as_cells, firsts, same_numbers, without_repeats
+from vepcal_assets.annotation.entries import unversioned
+from vepcal_assets.annotation.lists import as_cells, filled, firsts, same_numbers, without_repeats
 from vepcal_assets.annotation.reading import Reading
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.annotation.splicing import PREDICTED_ALLELE
@@ -95,12 +96,14 @@ class Rows(Block):
         def has_any(headers: Sequence[str]) -> Bools:
             return np.asarray(np.any([self._cells(header).is_valid() for header in headers], axis=0))
 
-        def is_as_above(headers: Sequence[str]) -> Bools:
-            cells = self._cells(headers[0]) if headers else pa.nulls(len(identities), pa.string())
+        def is_as_above(cells: pa.Array) -> Bools:
             return np.append(False, np.asarray(pc.equal(cells[1:], cells[:-1]).fill_null(False)))
 
         genes, transcripts = self._effects.genes, self._effects.transcripts
-        is_next_transcript = is_as_above(genes) & has_any(transcripts) & ~is_as_above(transcripts)
+        is_next_transcript = np.zeros(len(identities), bool)
+        if genes and transcripts and self._effects.of_marks:
+            ids = unversioned(self._cells(transcripts[0]))
+            is_next_transcript = is_as_above(self._cells(genes[0])) & filled(ids) & ~is_as_above(ids)
         is_continued = has_any(self._effects.of_effects) & ~has_any(self._alleles.naming)
         is_continued &= ~has_any(genes) | is_next_transcript
         if is_continued.any():
@@ -159,13 +162,13 @@ class Rows(Block):
 
 
 def filled_rows(arrays: Sequence[pa.Array]) -> Bools:
-    filled = np.zeros(len(arrays[0]), bool)
+    is_filled = np.zeros(len(arrays[0]), bool)
     for cells in arrays:
         has_value = pc.not_equal(cells, "") if pa.types.is_string(cells.type) else cells.is_valid()
-        filled |= np.asarray(has_value.fill_null(False))
-        if filled.all():
+        is_filled |= np.asarray(has_value.fill_null(False))
+        if is_filled.all():
             break
-    return filled
+    return is_filled
 
 
 def extra_keys(table: Table, extra: str) -> Iterator[str]:

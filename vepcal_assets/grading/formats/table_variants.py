@@ -14,7 +14,6 @@ from vepcal_assets.annotation.effects import MISSENSE, matching
 from vepcal_assets.annotation.entries import unversioned
 from vepcal_assets.annotation.lists import as_cells, firsts
 from vepcal_assets.annotation.reading import Reading
-from vepcal_assets.files.cells import tidy
 from vepcal_assets.files.streams import made_ahead
 from vepcal_assets.grading.formats.table_alleles import Arrays
 from vepcal_assets.stats.inputs import Bools, Ints
@@ -65,7 +64,9 @@ def _scattered_lots(identities: Iterable[pa.Array], blocks: Blocks) -> Iterator[
     for (rows, cells), of_rows in zip(blocks, hashes, strict=True):
         variant = repeated.get_indexer(pd.Index(of_rows))
         is_scattered = variant >= 0
-        held.append(pa.table({header: _as_text(cells[header]) for header in cells}).filter(is_scattered))
+        held.append(
+            pa.table({header: cells[header].cast(pa.string()) for header in cells}).filter(is_scattered)
+        )
         numbers.append(rows[is_scattered])
         variants.append(variant[is_scattered])
     table, rows = pa.concat_tables(held), np.concatenate(numbers)
@@ -131,7 +132,3 @@ def _hashes(names: pa.Array) -> Ints:
     coded = pc.dictionary_encode(names)
     hashes = pd.util.hash_array(np.asarray(coded.dictionary), categorize=False).view(np.int64)
     return np.append(hashes, 0).take(np.asarray(coded.indices.fill_null(-1), np.int64))
-
-
-def _as_text(cells: pa.Array) -> pa.Array:
-    return pc.cast(tidy(cells) if pa.types.is_nested(cells.type) else cells, pa.string())
