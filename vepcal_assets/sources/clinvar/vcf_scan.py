@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
@@ -27,10 +28,12 @@ class _Found(NamedTuple):
     """A row for each wanted column or key. Code 0 is the empty cell."""
 
     codes: Places  # of each line
-    starts: Places  # of each code
+    starts: Places  # of each code, in `kept`
     ends: Places
     last_code: Places
     slots: Places  # the code that last had each hash. After a clash, a value just gets a second code
+    kept: Words  # each code's text. A small copy stays in the processor's cache, as the lines do not
+    kept_size: Places  # one number
 
 
 def scan(text: bytes | memoryview, width: int, keys: Sequence[str]) -> dict[str, Coded] | None:
@@ -44,11 +47,14 @@ def scan(text: bytes | memoryview, width: int, keys: Sequence[str]) -> dict[str,
     content, names = np.frombuffer(text, np.uint8), [*COLUMNS[:_SITE], *keys]
     codes, starts, ends = np.zeros((3, len(names), _count_lines(content) + 1), np.int32)
     slots = np.zeros((len(names), 2**_SLOT_BITS), np.int32)
-    found = _Found(codes, starts, ends, np.zeros(len(names), np.int32), slots)
+    kept = memoryview(pa.allocate_buffer(len(text) + 16))
+    found = _Found(
+        codes, starts, ends, np.zeros(len(names), np.int32), slots, words_of(kept), np.zeros(1, np.int32)
+    )
     if not _read_lines(content, words_of(text), width, tuple(map(_pattern, keys)), found):
         return None
     return {
-        name: Coded(codes[row, :-1], Spans(text, starts[row, : last + 1], ends[row, : last + 1]).cells())
+        name: Coded(codes[row, :-1], Spans(kept, starts[row, : last + 1], ends[row, : last + 1]).cells())
         for row, (name, last) in enumerate(zip(names, found.last_code, strict=True))
     }
 
@@ -105,7 +111,7 @@ def _read_lines(text: Text, words: Words, width: int, patterns: Any, found: _Fou
             if (separator == _LINE_FEED) != (column == width - 1):
                 return False
             if _POS <= column <= _ID:
-                found.codes[np.uint64(column), np.uint64(line)] = _new_code(start, end, column, found)
+                found.codes[np.uint64(column), np.uint64(line)] = _new_code(words, start, end, column, found)
             elif column < _SITE:
                 _note(words, start, end, column, line, found)
             start = end + 1
@@ -140,22 +146,25 @@ def _code(words: Words, start: int, end: int, row: int, found: _Found) -> int:
     slot = ((head * _MIXER ^ tail) + np.uint64(length)) * _MIXER >> np.uint64(64 - _SLOT_BITS)
     code = np.uint64(found.slots[at, slot])
     other = found.starts[at, code]
-    is_same = found.ends[at, code] - other == length and _word_at(words, other) << shift == head
+    is_same = found.ends[at, code] - other == length and found.kept[np.uint64(other)] << shift == head
     offset = length - 8
     while is_same and offset > 0:
-        is_same = words[np.uint64(start + offset)] == words[np.uint64(other + offset)]
+        is_same = words[np.uint64(start + offset)] == found.kept[np.uint64(other + offset)]
         offset -= 8
     if is_same:
         return int(np.int64(code))
-    found.slots[at, slot] = new = _new_code(start, end, row, found)
+    found.slots[at, slot] = new = _new_code(words, start, end, row, found)
     return new
 
 
 @inlined
-def _new_code(start: int, end: int, row: int, found: _Found) -> int:
-    at = np.uint64(row)
+def _new_code(words: Words, start: int, end: int, row: int, found: _Found) -> int:
+    at, place = np.uint64(row), found.kept_size[0]
+    for offset in range(0, end - start, 8):
+        found.kept[np.uint64(place + offset)] = _word_at(words, start + offset)
+    found.kept_size[0] += end - start
     code = found.last_code[at] = found.last_code[at] + 1
-    found.starts[at, np.uint64(code)], found.ends[at, np.uint64(code)] = start, end
+    found.starts[at, np.uint64(code)], found.ends[at, np.uint64(code)] = place, found.kept_size[0]
     return int(code)
 
 
