@@ -32,13 +32,12 @@ GENE_NOT_GIVEN = "genome-wide thresholds as the gene is unknown"
 _NOT_A_CODING_SYMBOL = re.compile(
     r"ENSG\d+(\.\d+)?|\d+|\w+:.*|(MIR|LINC|LOC|SNOR[AD])\d.*|.+-(AS|IT|OT|DT)\d*"
 )
-
-
 _ID = re.compile(r"(|(?:\w+: ?)+|ENS[GT]|NM_)[\d.]+")
 
 
 def kinds_of_ids(names: Iterable[str]) -> frozenset[str]:
-    """
+    """How the ids among these names begin. NCBI's may be a bare number.
+
     >>> sorted(kinds_of_ids(["BRCA1", "HGNC:1100", "ENSG00000012048.24", "672"]))
     ['', 'ENSG', 'HGNC:']
     """

@@ -1,6 +1,7 @@
 """A name of its own for each of a table's columns, as grading finds columns by their names."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
@@ -17,13 +18,11 @@ _LONGEST_LABEL = 3  # words; more are a title
 
 def distinct_headers(table: Table) -> list[str]:
     """A column without a header takes the label above it. A repeat gains a mark that matching passes over."""
-    headers: list[str] = []
-    labels = _labels(table)
+    headers, labels, seen = [], _labels(table), Counter[str]()
     for position, header in enumerate(table.columns):
         header = header or labels.get(position) or f"column {column_letters(position)}"
-        while header in headers:
-            header += "\N{PRIME}"
-        headers.append(header)
+        headers.append(header + "\N{PRIME}" * seen[header])
+        seen[header] += 1
     return headers
 
 
