@@ -54,7 +54,7 @@ def _source(inputs: Inputs) -> Source:
 
 
 def _build(inputs: Inputs) -> Output:
-    from vepcal_assets.sources.clinvar import load_release  # requests is slow to import
+    from vepcal_assets.sources.clinvar import load_release  # numba is slow to import
 
     snapshot = load_release(_source(inputs), inputs.store, cache_if_down=False)
     records = raw.snapshot_columns(snapshot, ["clinvar_id", *ALLELE, "significance", "review_status"])

@@ -114,7 +114,10 @@ class Records(Block):
 
     def add_to(self, survey: Survey, rows: Bools) -> None:
         records = np.bincount(self._records[rows], minlength=len(self._allele_counts)) > 0
-        pairs = self._pairs.without((layout.key for layout in self._header.layouts), records[self._parsed])
+        if self._layouts:
+            pairs = self._pairs.without((layout.key for layout in self._layouts), records[self._parsed])
+        else:  # of a bare genome, only these few records need be taken apart
+            pairs = pc.split_pattern(self._infos_of(records), ";").flatten()
         survey.add_pairs("INFO", pairs, prefix=INFO)
         fields = [name for layout in self._layouts for name in layout.readable]
         if not named(fields, EFFECT_HEADERS):
@@ -160,11 +163,14 @@ class Records(Block):
         ids = as_cells(self._column(vcf_lines.ID).take(self._records[rows]))
         return {"variant": variants.to_pandas(), "id": ids.to_pandas()}
 
+    def _infos_of(self, records: Bools) -> pa.Array:
+        of_parts = np.split(records, np.cumsum([len(part.parsed) for part in self.parts[:-1]]))
+        chosen = zip(self.parts, map(np.flatnonzero, of_parts), strict=True)
+        return pa.concat_arrays([part.lines.column(vcf_lines.INFO, own) for part, own in chosen])
+
     @cached_property
     def _infos(self) -> pa.Array:
-        """Of the records that are parsed."""
-        columns = (part.lines.column(vcf_lines.INFO, np.flatnonzero(part.parsed)) for part in self.parts)
-        return pa.concat_arrays([*columns])
+        return self._infos_of(self._parsed)
 
     @cached_property
     def _pairs(self) -> KeyValues:
