@@ -31,6 +31,19 @@ def test_each_of_two_columns_with_one_header_is_read(graded, headers, cells):
     assert column(text, "revel_points") == ["", "-4"]
 
 
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("Consequence,REVEL,REVEL\nmissense,0.951,0.011\n", {"revel": "REVEL"}),
+        ("Foo,Foo,REVEL\nmissense,stop_gained,0.951\n", {"consequence": "Foo"}),
+        ("Foo,Foo,REVEL\nmissense,stop_gained,0.951\n", {}),
+    ],
+)
+def test_a_repeated_header_cannot_be_chosen_or_give_the_effect(graded, text, columns):
+    with pytest.raises(VepcalError, match=r"ambiguous\. Rename one"):
+        graded(text, columns=columns)
+
+
 def test_an_effect_in_one_of_several_unnamed_columns(graded):
     text, _ = graded("Gene,REVEL,,\nG1,0.951,stop_gained,\nG2,0.951,missense_variant,\n")
     assert column(text, "revel_points") == ["", "4"]

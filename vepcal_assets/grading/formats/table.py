@@ -132,8 +132,9 @@ class TableGrader:
         headers = [*(header for header in self._own if header != self._extra), *self._packed_keys(survey)]
         fields = replace(table, columns=headers)
         columns = all_columns(headers, survey, chosen_headers(fields, chosen, "--column {role}=HEADER"))
-        for header in named(table.columns, EFFECT_HEADERS):
-            table.find([], chosen=header, option="--column")  # refuses a header that is there twice
+        for header in (*named(headers, EFFECT_HEADERS), *columns.of_effects, *chosen.values()):
+            if header in table.columns:
+                table.find([], chosen=header, option="--column")  # refuses a header that is there twice
         refuse_unread_predictions(table, self._headers, columns.predictions, survey)
         # Packed columns never give the assembly, and are left empty.
         nulls = pa.nulls(len(next(iter(self._first.values()), [])), pa.string())
