@@ -9,7 +9,7 @@ from vepcal_assets.annotation.effects import MISSENSE, NOT_MISSENSE, change_effe
 from vepcal_assets.annotation.entries import Entries, unversioned
 from vepcal_assets.annotation.lists import Lists, filled
 from vepcal_assets.annotation.reading import Reading
-from vepcal_assets.annotation.twins import ACCESSION
+from vepcal_assets.annotation.twins import ACCESSION, first_match
 
 _SILENT = r"(^|[,;&|:_])(synonymous_variant|silent)"
 
@@ -27,7 +27,7 @@ def mentioned_entries(reading: Reading, own: Entries) -> Iterator[Entries]:
             lists = Lists.of(pc.if_else(matching(cells, "[,;|]"), cells, None), ",;|")
             effects = change_effects(lists.members)
         members = pc.if_else((effects < MISSENSE) | (effects == NOT_MISSENSE), lists.members, None)
-        (transcripts,) = pc.extract_regex(members, f"(?P<found>{ACCESSION})").flatten()
+        transcripts = first_match(members, ACCESSION)
         if (is_named := filled(transcripts)).any():
             variants = own.variant[lists.owners]
             yield Entries.of(variants, transcript_id=unversioned(transcripts), effect=effects)[is_named]

@@ -31,7 +31,7 @@ def own_marks(marks: pa.Array, transcripts: pa.Array, genes: pa.Array, variants:
     if transcripts.null_count == len(transcripts) or not holds_any(marks, "0123456789"):
         return OwnMarks(marks, np.zeros(len(marks), bool))
     ids = unversioned(transcripts)
-    refseq, ensembl = (_found(marks, pattern) for pattern in (_REFSEQ, _ENSEMBL))
+    refseq, ensembl = (first_match(marks, pattern) for pattern in (_REFSEQ, _ENSEMBL))
     of_own_kind = pc.if_else(pc.starts_with(ids, "ENST"), ensembl, refseq)
     is_another = np.asarray(pc.not_equal(of_own_kind, ids).fill_null(False)) & matching(ids, ACCESSION)
 
@@ -50,10 +50,10 @@ def transcript_ids(transcripts: pa.Array, columns_of_marks: Iterable[pa.Array], 
         # Another annotator's entry has no marks, but the entry of its twin may name it.
         own, named = (
             pc.binary_join_element_wise(pa.array(variants).cast(pa.string()), cells, " ")
-            for cells in (ids, pc.if_else(is_refseq, None, _found(marks, _REFSEQ)))
+            for cells in (ids, pc.if_else(is_refseq, None, first_match(marks, _REFSEQ)))
         )
         naming = pc.index_in(own, named, skip_nulls=True)
-        ids = pc.if_else(is_refseq, pc.coalesce(_found(marks, _ENSEMBL), ids.take(naming), ids), ids)
+        ids = pc.if_else(is_refseq, pc.coalesce(first_match(marks, _ENSEMBL), ids.take(naming), ids), ids)
     return ids
 
 
@@ -62,5 +62,5 @@ def leading_accessions(cells: pa.Array) -> pa.Array:
     return pc.extract_regex(cells, rf"^(?P<found>{ACCESSION})(?:[(: ][^,;|]*)?$").flatten()[0]
 
 
-def _found(cells: pa.Array, pattern: str) -> pa.Array:
+def first_match(cells: pa.Array, pattern: str) -> pa.Array:
     return pc.extract_regex(cells, f"(?P<found>{pattern})").flatten()[0]

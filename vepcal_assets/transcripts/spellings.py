@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow as pa
 
+from vepcal_assets.annotation.twins import ACCESSION
 from vepcal_assets.config.assemblies import ASSEMBLIES, Assembly
 from vepcal_assets.files.keys import alleles_of_ids
 from vepcal_assets.transcripts.accessions import ASSEMBLY_OF_ACCESSION
@@ -16,12 +17,11 @@ from vepcal_assets.transcripts.genes import Match
 from vepcal_assets.transcripts.model import Model
 
 _GENE = r"[A-Z][\w.@\-]*?|\d+|(?:HGNC|GeneID|NCBIGene):[\w:]+?"
-_ACCESSION = r"(?:[NX][MR]_|ENST)\d+(?:\.\d+)?"
 _RESIDUE = r"(?:[A-Z]{3}|[A-Z*])"
 _CHANGE = rf"(?:p\.)?\(?(?P<change>{_RESIDUE}(?P<residue>\d{{1,6}})(?:{_RESIDUE}|[=?]))\)?"
 _GENOMIC = re.compile(r"(?P<accession>NC_0000(?P<chrom>\d\d)\.\d+)(?:\(\w+\))?: ?g\.(?P<rest>.*)", re.I)
 _ON_TRANSCRIPT = re.compile(
-    rf"(?:(?P<before>{_GENE})[: (]+)??(?P<accession>{_ACCESSION})\)?"
+    rf"(?:(?P<before>{_GENE})[: (]+)??(?P<accession>{ACCESSION})\)?"
     r" ?(?:\((?P<gene>[^()]+)\))?[: ]+(?P<rest>.*)",
     re.I,
 )
@@ -36,7 +36,7 @@ _GENE_AND_CODING = re.compile(rf"(?P<gene>{_GENE})[:_ ]+(?P<rest>c\..*)", re.I)
 _GENE_ALONE = re.compile(rf"(?![cgp]\.|rs\d{{3}})(?:{_GENE})", re.I)  # RS1 is a gene
 _CHANGE_AS_GENE = re.compile(rf"(?:.*-)?{_RESIDUE}\d+(?:(?P<stop>X|Ter)|{_RESIDUE})", re.I)  # and so is S100P
 _PROTEIN = re.compile(r"[NX]P_\d|ENSP\d", re.I)
-_TRANSCRIPT = re.compile(_ACCESSION, re.I)
+_TRANSCRIPT = re.compile(ACCESSION, re.I)
 _OTHER_SPELLINGS = {
     re.compile(r"(?<=\d),(?=\d{3})"): "",  # a genome browser's 26,092,913
     re.compile(r"^(\w+) ?\((GRCh\d\d|hg\d\d)\)(:.*)", re.I): r"\1\3_\2",  # Alamut's Chr6(GRCh38):g.
