@@ -18,6 +18,7 @@ from vepcal_assets.stats.inputs import Bools, Ints
 _TRANSCRIPT_BEFORE = re.compile(r"(?:[NX][MR]_|ENST)[\d.]+ ?\(([\w.-]+)\)")
 _TRANSCRIPT_AFTER = re.compile(r"(?<=\w)(?: *\([^()]*\)|[ _/-]+(?:[NX][MR]_|ENST)\d[\d.]*)")
 _ID = re.compile(r"(HGNC|GeneID|NCBIGene|NCBI|Entrez|Ensembl)(: ?\w+)+", re.IGNORECASE)
+_SEPARATOR = re.compile("[|;,&]")
 _MONTH = "jan|feb|mar|mrz|apr|may|mai|jun|jul|aug|sept?|oct|okt|nov|dec|dez"
 # What a spreadsheet makes of SEPT9 or MARCH1: 9-Sep, Sep-09, 2026-09-09 or the day number 46274.
 _DATE = re.compile(
@@ -40,9 +41,10 @@ def symbols(cell: str) -> Set[str]:
         return frozenset([cell])
     if "(" in cell or "_" in cell or "ENST" in cell:
         cell = _TRANSCRIPT_AFTER.sub("", _TRANSCRIPT_BEFORE.sub(r"\1", cell))
-    names = (name.strip() for name in re.split(r"[|;,&]", cell))
-    found = frozenset(name if _ID.fullmatch(name) else name.partition(":")[0].strip() for name in names)
-    return found - {"", "."}
+    names = frozenset(map(str.strip, _SEPARATOR.split(cell)))
+    if ":" in cell:
+        names = frozenset(name if _ID.fullmatch(name) else name.partition(":")[0].strip() for name in names)
+    return names - {"", "."}
 
 
 def settled(genes: pd.Series[Any]) -> tuple[pd.Series[str], list[str]]:

@@ -31,6 +31,7 @@ _MARKS = {
     stored.PLUS_CLINICAL: MANE_PLUS_CLINICAL,
     stored.REFSEQ_SELECT: CANONICAL,
 }
+_NOT_IN_MODEL = -1  # in place of a transcript's row
 
 Sites = tuple[Coded, Ints]  # each variant's chromosome and position, which is below 1 where it is unknown
 
@@ -69,19 +70,37 @@ class Placer:
         intronic = self._entries(at_splice_sites, effect=SPLICE_SITE, splice_region=True)
         return Entries.stacked([coding, intronic])
 
-    def identified(self, entries: Entries, sites: Sites | None) -> Entries:
-        """Another source's entries by current symbols, and the model's entries for its transcripts."""
-        ids, rows = self._transcripts_by_id
-        row = rows.take(pc.index_in(entries.transcript_id, ids))
+    def identified(
+        self, sources: Iterable[Entries], sites: Sites | None, placed: Entries | None
+    ) -> list[Entries]:
+        """Other sources' entries under the model's names, and the model's own entries beside them.
+
+        Its own are the `placed` ones, and one for each further transcript of its that a source names.
+        """
+        placed = Entries.of(np.zeros(0, np.int64)) if placed is None else placed
+        is_coding = placed.effect == UNKNOWN_EFFECT
+        count = len(self.model.transcripts)
+        placed_pairs = (placed.variant * count + self._rows_of(placed.transcript_id))[is_coding]
+        found = []
+        for source in sources:
+            rows = self._rows_of(source.transcript_id)
+            is_placed = np.asarray(pc.is_in(source.variant * count + rows, pa.array(placed_pairs)))
+            is_further = (rows != _NOT_IN_MODEL) & ~is_placed
+            further = self._entries(Hits(source.variant[is_further], rows[is_further]))
+            found.append(self._renamed(source, rows, sites))
+            found.append(replace(further, transcript=pa.nulls(len(further), pa.string())))
+        return [*found, placed]
+
+    def _renamed(self, entries: Entries, rows: Ints, sites: Sites | None) -> Entries:
+        """By current symbols, and by the model's id for the transcripts that are in these of its rows."""
         at = (sites[0][entries.variant], sites[1][entries.variant]) if sites else None
-        entries = replace(
+        ids = self._ids.take(pa.array(rows, mask=rows == _NOT_IN_MODEL))
+        return replace(
             entries,
             gene=self.current(entries.gene, at),
-            transcript_id=pc.coalesce(self._ids.take(row), entries.transcript_id),
+            transcript_id=pc.coalesce(ids, entries.transcript_id),
             splicing_genes=self.current(entries.splicing_genes, at),
         )
-        known = self._entries(Hits(entries.variant[np.asarray(row.is_valid())], np.asarray(row.drop_null())))
-        return Entries.stacked([entries, replace(known, transcript=pa.nulls(len(known), pa.string()))])
 
     def current(self, cells: pa.Array, sites: Sites | None = None) -> pa.Array:
         """Cells of genes with each name as its current symbol. A name that matches no one gene stays.
@@ -150,13 +169,20 @@ class Placer:
             pc.index_in(self.model.transcripts["mark"], pa.array(list(_MARKS)))
         )
 
+    def _rows_of(self, transcript_ids: pa.Array) -> Ints:
+        coded, row_of_id = Coded.of(transcript_ids), self._row_of_id
+        rows = [row_of_id.get(name, _NOT_IN_MODEL) for name in coded.values.to_pylist()]
+        return coded.spread(np.array(rows, np.int64))
+
     @cached_property
-    def _transcripts_by_id(self) -> tuple[pa.Array, pa.Array]:
-        """RefSeq's and Ensembl's ids, and the model's row for each."""
-        ids = unversioned(pa.concat_arrays([self.model.transcripts[name] for name in ("refseq", "ensembl")]))
-        return ids.drop_null(), pa.array(np.tile(np.arange(len(self.model.transcripts)), 2)).filter(
-            ids.is_valid()
-        )
+    def _row_of_id(self) -> dict[str, int]:
+        """For RefSeq's ids and Ensembl's."""
+        rows: dict[str, int] = {}
+        for column in ("refseq", "ensembl"):
+            for row, name in enumerate(unversioned(self.model.transcripts[column]).to_pylist()):
+                if name:
+                    rows.setdefault(name, row)
+        return rows
 
 
 def place(selection: Selection, placer: Placer) -> None:

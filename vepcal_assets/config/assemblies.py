@@ -7,6 +7,7 @@ from typing import Literal
 from vepcal_assets.errors import VepcalError
 
 Assembly = Literal["GRCh37", "GRCh38"]
+DEFAULT_ASSEMBLY: Assembly = "GRCh38"  # of downloads, where the settings name none
 ASSEMBLIES: dict[str, Assembly] = {
     **dict.fromkeys(("grch37", "hg19", "b37", "37"), "GRCh37"),
     **dict.fromkeys(("grch38", "hg38", "b38", "38"), "GRCh38"),

@@ -184,9 +184,10 @@ class Grader:
         sources = [*scored_entries(reading, own, scores), *mentioned_entries(reading, own), *located.found]
         placer = self.job.placer
         if placer:
-            sources = [placer.identified(source, located.sites) for source in sources]
-        if located.placed is not None:
-            sources.append(located.placed[np.isin(located.placed.variant, own.variant, kind="table")])
+            placed = located.placed
+            if placed is not None:
+                placed = placed[np.isin(placed.variant, own.variant, kind="table")]
+            sources = placer.identified(sources, located.sites, placed)
         entries = joined(sources, file_gives_effects=form.gives_effects)
         if self.lookup and self.lookup.finder:
             entries = self.lookup.finder.reader.with_protein_scores(entries, placer)

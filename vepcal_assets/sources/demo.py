@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import STANDARD_RESIDUES
+from vepcal_assets.config.assemblies import DEFAULT_ASSEMBLY
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.sources.raw import Manifest, Snapshot, as_raw, score_column
 from vepcal_assets.stats.inputs import Floats, Ints
@@ -62,7 +63,7 @@ def load(settings: Settings, store: Store, *, cache_if_down: bool = False) -> Sn
     manifest = Manifest(
         source="demo",
         origin="the simulated cohort",
-        assembly=settings.source.assembly or "GRCh38",
+        assembly=settings.source.assembly or DEFAULT_ASSEMBLY,
         records=count,
         checksums={},
         versions={"simulation seed": str(SEED)},

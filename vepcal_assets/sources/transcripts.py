@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from vepcal_assets.config.addresses import identity, without_secrets
-from vepcal_assets.config.assemblies import Assembly, one_assembly
+from vepcal_assets.config.assemblies import DEFAULT_ASSEMBLY, Assembly, one_assembly
 from vepcal_assets.config.sections import Transcripts
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.storage.releases import Release
@@ -67,7 +67,7 @@ def model_for(settings: Settings | None, release: Release | None = None) -> Mode
 
 def prepare(own: Transcripts, assembly: Assembly | None, store: Store) -> Converted:
     """The stored model, downloaded and converted unless it is cached. It must be on `assembly`, if given."""
-    gtf_url, summary_url = _addresses(own, assembly or "GRCh38")
+    gtf_url, summary_url = _addresses(own, assembly or DEFAULT_ASSEMBLY)
     summary = own.summary
     if summary_url:
         from vepcal_assets.transcripts.build import read_summary  # which imports pandas

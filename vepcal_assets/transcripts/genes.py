@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from vepcal_assets.transcripts.stored import chromosome_number
 
-_IDS = {
-    "HGNC:": re.compile(r"(?:HGNC[:_ ]?)+(\d+)"),
-    "GeneID:": re.compile(r"(?:(?:GENE ?ID|NCBI ?(?:GENE)?|ENTREZ)[:_ ]?|LOC)?(\d+)(?:\.0)?"),
-    "ENSG": re.compile(r"(?:ENSEMBL:)?ENSG(\d+)(?:\.\d+(?:_\d+)?)?"),
-}
+_ID = re.compile(
+    r"(?:HGNC[:_ ]?)+(?P<hgnc>\d+)"
+    r"|(?:(?:GENE ?ID|NCBI ?(?:GENE)?|ENTREZ)[:_ ]?|LOC)?(?P<ncbi>\d+)(?:\.0)?"
+    r"|(?:ENSEMBL:)?ENSG(?P<ensembl>\d+)(?:\.\d+(?:_\d+)?)?"
+)
+_PREFIXES = {"hgnc": "HGNC:", "ncbi": "GeneID:", "ensembl": "ENSG"}
 _FLANK = 5000  # bases beyond a gene's ends, within which VEP still names it
 
 
@@ -38,10 +39,8 @@ def plain_id(name: str) -> str | None:
     >>> [plain_id(name) for name in ("hgnc:HGNC:1100", "672", "ENSG00000012048.24", "BRCA1")]
     ['HGNC:1100', 'GeneID:672', 'ENSG00000012048', None]
     """
-    for prefix, pattern in _IDS.items():
-        if found := pattern.fullmatch(name.upper()):
-            return prefix + found[1]
-    return None
+    found = _ID.fullmatch(name.upper())
+    return _PREFIXES[found.lastgroup] + found[found.lastgroup] if found and found.lastgroup else None
 
 
 class Genes:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from vepcal_assets.config.addresses import query_digest
+from vepcal_assets.config.assemblies import DEFAULT_ASSEMBLY
 from vepcal_assets.config.sections import Source
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.sources.clinvar import ncbi
@@ -14,7 +15,7 @@ from vepcal_assets.storage.store import Store
 
 def _downloads(source: Source, store: Store) -> Path:
     """Mirrors share a folder, as a dated file is the same on all. A query may choose other files."""
-    assembly, query = source.assembly or ncbi.DEFAULT_ASSEMBLY, query_digest(source.url or "")
+    assembly, query = source.assembly or DEFAULT_ASSEMBLY, query_digest(source.url or "")
     return store.cache / "clinvar" / (f"{assembly}-{query}" if query else assembly)
 
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from vepcal_assets.config.assemblies import Assembly, one_assembly
+from vepcal_assets.config.assemblies import DEFAULT_ASSEMBLY, Assembly, one_assembly
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import streams
-from vepcal_assets.sources.clinvar.ncbi import DEFAULT_ASSEMBLY
 from vepcal_assets.sources.clinvar.summary import open_summary
 from vepcal_assets.sources.clinvar.tabbed import CODED_SCHEMA, ClinvarFile, read_records
 from vepcal_assets.sources.clinvar.vcf import open_vcf

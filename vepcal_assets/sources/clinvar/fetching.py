@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from vepcal_assets.config.assemblies import DEFAULT_ASSEMBLY
 from vepcal_assets.config.sections import Source
 from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import http
@@ -63,7 +64,7 @@ def _downloaded(source: Source, store: Store) -> Snapshot:
 
 
 def _named(source: Source) -> ncbi.Release | None:
-    return ncbi.Release(source.release, source.assembly or ncbi.DEFAULT_ASSEMBLY) if source.release else None
+    return ncbi.Release(source.release, source.assembly or DEFAULT_ASSEMBLY) if source.release else None
 
 
 def _converted(release: ncbi.Release, md5: str | None, source: Source, store: Store) -> Snapshot:

@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vepcal_assets.config.addresses import without_secrets
-from vepcal_assets.config.assemblies import Assembly
+from vepcal_assets.config.assemblies import DEFAULT_ASSEMBLY, Assembly
 from vepcal_assets.config.sections import Source
 from vepcal_assets.errors import ServiceError, VepcalError
 from vepcal_assets.sources import http
 from vepcal_assets.sources.download import download, md5_of
 
 DEFAULT_URL = "https://ftp.ncbi.nlm.nih.gov/pub/clinvar"
-DEFAULT_ASSEMBLY: Assembly = "GRCh38"
 ARCHIVE = "archive_2.0/"
 
 

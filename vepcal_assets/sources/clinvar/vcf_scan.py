@@ -12,6 +12,7 @@ from vepcal_assets.files.coded import Coded
 from vepcal_assets.files.field_kernels import Places
 from vepcal_assets.files.fields import Spans
 from vepcal_assets.files.stretches import Words, at_least, words_of
+from vepcal_assets.files.wide_reads import bits_where, word_at
 from vepcal_assets.stats.compiling import compiled, inlined
 
 COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
@@ -32,7 +33,8 @@ class _Found(NamedTuple):
     ends: Places
     last_code: Places
     slots: Places  # the code that last had each hash. After a clash, a value just gets a second code
-    kept: Words  # each code's text. A small copy stays in the processor's cache, as the lines do not
+    kept: Text  # each code's text. A small copy stays in the processor's cache, as the lines do not
+    kept_words: Words  # the same, to write eight bytes at once
     kept_size: Places  # one number
 
 
@@ -48,10 +50,11 @@ def scan(text: bytes | memoryview, width: int, keys: Sequence[str]) -> dict[str,
     codes, starts, ends = np.zeros((3, len(names), _count_lines(content) + 1), np.int32)
     slots = np.zeros((len(names), 2**_SLOT_BITS), np.int32)
     kept = memoryview(pa.allocate_buffer(len(text) + 16))
+    last_code, kept_size = np.zeros(len(names), np.int32), np.zeros(1, np.int32)
     found = _Found(
-        codes, starts, ends, np.zeros(len(names), np.int32), slots, words_of(kept), np.zeros(1, np.int32)
+        codes, starts, ends, last_code, slots, np.frombuffer(kept, np.uint8), words_of(kept), kept_size
     )
-    if not _read_lines(content, words_of(text), width, tuple(map(_pattern, keys)), found):
+    if not _read_lines(content, width, tuple(map(_pattern, keys)), found):
         return None
     return {
         name: Coded(codes[row, :-1], Spans(kept, starts[row, : last + 1], ends[row, : last + 1]).cells())
@@ -77,10 +80,9 @@ def _count_lines(text: Text) -> int:
 @inlined
 def _separators(text: Text, start: int) -> np.uint64:
     """A bit for each of the 64 bytes from `start`, which is set if it ends a cell or a pair of INFO."""
-    bits, first = np.uint64(0), min(start, len(text) - 64)
-    for at in range(64):  # a fixed number, so that they are compared all at once
-        byte = text[np.uint64(first + at)]
-        bits |= np.uint64((byte == _TAB) | (byte == _LINE_FEED) | (byte == _SEMICOLON)) << np.uint64(at)
+    first = min(start, len(text) - 64)
+    bits = bits_where(text, first, _TAB) | bits_where(text, first, _LINE_FEED)
+    bits |= bits_where(text, first, _SEMICOLON)
     return np.uint64(bits >> np.uint64(start - first))
 
 
@@ -94,7 +96,7 @@ def _next_separator(text: Text, offset: int, bits: np.uint64) -> tuple[int, int,
 
 
 @compiled
-def _read_lines(text: Text, words: Words, width: int, patterns: Any, found: _Found) -> bool:
+def _read_lines(text: Text, width: int, patterns: Any, found: _Found) -> bool:
     """Gives each wanted cell a code. False for a line of another width."""
     start, offset, bits = 0, -64, np.uint64(0)
     for line in range(found.codes.shape[1] - 1):
@@ -104,64 +106,64 @@ def _read_lines(text: Text, words: Words, width: int, patterns: Any, found: _Fou
                 end, offset, bits = _next_separator(text, offset, bits)
                 separator = text[np.uint64(end)]
                 if column == _INFO:
-                    row, value = _wanted_value(words, start, patterns)
+                    row, value = _wanted_value(text, start, patterns)
                     if row >= 0:
-                        _note(words, value, end - (text[np.uint64(end - 1)] == _RETURN), row, line, found)
+                        _note(text, value, end - (text[np.uint64(end - 1)] == _RETURN), row, line, found)
                     start = end + 1
             if (separator == _LINE_FEED) != (column == width - 1):
                 return False
             if _POS <= column <= _ID:
-                found.codes[np.uint64(column), np.uint64(line)] = _new_code(words, start, end, column, found)
+                found.codes[np.uint64(column), np.uint64(line)] = _new_code(text, start, end, column, found)
             elif column < _SITE:
-                _note(words, start, end, column, line, found)
+                _note(text, start, end, column, line, found)
             start = end + 1
     return True
 
 
 @inlined
-def _wanted_value(words: Words, start: int, patterns: Any) -> tuple[int, int]:
+def _wanted_value(text: Text, start: int, patterns: Any) -> tuple[int, int]:
     """The row in `_Found` of the pair at `start`, or -1, and where its value starts."""
-    first = _word_at(words, start)
+    first = _padded_word(text, start)
     for key in range(len(patterns)):
         head, tail, head_mask, tail_mask, size = patterns[key]
-        if first & head_mask == head and _word_at(words, start + 8) & tail_mask == tail:
+        if first & head_mask == head and _padded_word(text, start + 8) & tail_mask == tail:
             return _SITE + key, start + int(np.int64(size))
     return -1, start
 
 
 @inlined
-def _note(words: Words, start: int, end: int, row: int, line: int, found: _Found) -> None:
+def _note(text: Text, start: int, end: int, row: int, line: int, found: _Found) -> None:
     """Only a key's first value counts, so that there are never more codes than lines."""
     cell = np.uint64(row), np.uint64(line)
     if end > start and not found.codes[cell]:
-        found.codes[cell] = _code(words, start, end, row, found)
+        found.codes[cell] = _code(text, start, end, row, found)
 
 
 @inlined
-def _code(words: Words, start: int, end: int, row: int, found: _Found) -> int:
+def _code(text: Text, start: int, end: int, row: int, found: _Found) -> int:
     """The code of an earlier cell with the same text, or a new one."""
     length, at = end - start, np.uint64(row)
     shift = np.uint64(8 * max(8 - length, 0))  # drops the bytes after a short cell
-    head, tail = _word_at(words, start) << shift, _word_at(words, max(end - 8, start)) << shift
+    head, tail = _padded_word(text, start) << shift, _padded_word(text, max(end - 8, start)) << shift
     slot = ((head * _MIXER ^ tail) + np.uint64(length)) * _MIXER >> np.uint64(64 - _SLOT_BITS)
     code = np.uint64(found.slots[at, slot])
     other = found.starts[at, code]
-    is_same = found.ends[at, code] - other == length and found.kept[np.uint64(other)] << shift == head
+    is_same = found.ends[at, code] - other == length and word_at(found.kept, other) << shift == head
     offset = length - 8
     while is_same and offset > 0:
-        is_same = words[np.uint64(start + offset)] == found.kept[np.uint64(other + offset)]
+        is_same = word_at(text, start + offset) == word_at(found.kept, other + offset)
         offset -= 8
     if is_same:
         return int(np.int64(code))
-    found.slots[at, slot] = new = _new_code(words, start, end, row, found)
+    found.slots[at, slot] = new = _new_code(text, start, end, row, found)
     return new
 
 
 @inlined
-def _new_code(words: Words, start: int, end: int, row: int, found: _Found) -> int:
+def _new_code(text: Text, start: int, end: int, row: int, found: _Found) -> int:
     at, place = np.uint64(row), found.kept_size[0]
     for offset in range(0, end - start, 8):
-        found.kept[np.uint64(place + offset)] = _word_at(words, start + offset)
+        found.kept_words[np.uint64(place + offset)] = _padded_word(text, start + offset)
     found.kept_size[0] += end - start
     code = found.last_code[at] = found.last_code[at] + 1
     found.starts[at, np.uint64(code)], found.ends[at, np.uint64(code)] = place, found.kept_size[0]
@@ -169,7 +171,7 @@ def _new_code(words: Words, start: int, end: int, row: int, found: _Found) -> in
 
 
 @inlined
-def _word_at(words: Words, start: int) -> np.uint64:
+def _padded_word(text: Text, start: int) -> np.uint64:
     """The eight bytes from `start`, or as many as the text has."""
-    at = min(start, len(words) - 1)
-    return np.uint64(words[np.uint64(at)] >> np.uint64(8 * (start - at) & 63))
+    at = min(start, len(text) - 8)
+    return np.uint64(word_at(text, at) >> np.uint64(8 * (start - at) & 63))

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import requests
 
 from vepcal_assets.config.addresses import identity, without_secrets
-from vepcal_assets.config.assemblies import Assembly
+from vepcal_assets.config.assemblies import DEFAULT_ASSEMBLY, Assembly
 from vepcal_assets.config.predictors import Frozen
 from vepcal_assets.config.sections import Source
 from vepcal_assets.errors import ServiceError, VepcalError
@@ -54,7 +54,7 @@ class Service:
         self._url = urlsplit(source.url or DEFAULT_URL)
         self.address = without_secrets(self._url.geturl())
         self.identity = identity(self._url.geturl())
-        self.assembly: Assembly = source.assembly or "GRCh38"
+        self.assembly: Assembly = source.assembly or DEFAULT_ASSEMBLY
         self.workers = source.workers
         # The service splits field names at "+", however it is encoded.
         self.fields = ",".join(re.sub(r"\++", "*", field) for field in fields(self.assembly))

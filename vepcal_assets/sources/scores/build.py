@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from vepcal_assets.config.assemblies import Assembly, shared_assemblies
+from vepcal_assets.config.assemblies import DEFAULT_ASSEMBLY, Assembly, shared_assemblies
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import VepcalError
@@ -53,7 +53,7 @@ def cached_index(predictor: Predictor, settings: Settings, store: Store) -> Scor
 
 
 def _assembly(settings: Settings) -> Assembly:
-    return settings.source.assembly or "GRCh38"
+    return settings.source.assembly or DEFAULT_ASSEMBLY
 
 
 def _parts(paths: Sequence[Path]) -> list[Part]:

@@ -75,9 +75,7 @@ def _joined_block(
     sources = [own, *map(reader.entries, hits)]
     if placer:
         sites = sites_of(variants) if reader.assembly == placer.model.assembly else None
-        sources = [placer.identified(source, sites) for source in sources] + (
-            [placer.entries(sites)] if sites else []
-        )
+        sources = placer.identified(sources, sites, placer.entries(sites) if sites else None)
     entries = reader.with_protein_scores(
         joined(sources, file_gives_effects=has_effects), placer, own_changes=True
     )
