@@ -32,7 +32,9 @@ def test_cells_and_values_are_those_of_plain_splitting(seed):
     lines = [invented_line(draw, width) for _ in range(draw.choice([1, 200]))]
     text = "".join("\t".join(cells) + ending for cells in lines).encode()
 
-    found = {name: coded.cells().to_pylist() for name, coded in scan(text, width, _INFO_KEYS).items()}
+    positions, ids, coded = scan(text, width, _INFO_KEYS)
+    found = {name: column.cells().to_pylist() for name, column in coded.items()}
+    found |= {"POS": positions.to_pylist(), "ID": ids.to_pylist()}
     expected = {name: [cells[at] for cells in lines] for at, name in enumerate(COLUMNS[:5])}
     assert found == expected | {key: [first_value(cells[7], key) for cells in lines] for key in _INFO_KEYS}
     for other in (width - 1, width + 1):

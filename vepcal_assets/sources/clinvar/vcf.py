@@ -1,7 +1,6 @@
 """ClinVar's VCF, in the format of October 2017 onwards."""
 
 import datetime
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
@@ -12,16 +11,15 @@ import pyarrow.compute as pc
 
 from vepcal_assets.config.assemblies import assemblies_named
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.files.coded import Coded
 from vepcal_assets.files.keys import contigs
 from vepcal_assets.sources.clinvar.tabbed import ClinvarFile, Columns, each_distinct, headers
-from vepcal_assets.sources.clinvar.vcf_scan import COLUMNS, scan
+from vepcal_assets.sources.clinvar.vcf_scan import COLUMNS, Scanned, scan
 
 FREQUENCIES = ("AF_ESP", "AF_EXAC", "AF_TGP")
 _INFO_KEYS = ("CLNSIG", "CLNREVSTAT", "GENEINFO", "MC", *FREQUENCIES)
 
 
-def open_vcf(path: Path, head: list[str]) -> ClinvarFile[dict[str, Coded]]:
+def open_vcf(path: Path, head: list[str]) -> ClinvarFile[Scanned]:
     names = headers(head)
     if names[: len(COLUMNS)] != list(COLUMNS):
         raise VepcalError(f"{path} lacks the eight columns of a VCF. Use the file as NCBI publishes it.")
@@ -41,21 +39,22 @@ def open_vcf(path: Path, head: list[str]) -> ClinvarFile[dict[str, Coded]]:
     )
 
 
-def _as_records(path: Path, cells: Mapping[str, Coded]) -> Columns:
+def _as_records(path: Path, scanned: Scanned) -> Columns:
+    cells = scanned.coded
     info = {key: cells[key].map(_unless_missing) for key in _INFO_KEYS}
     if pc.any(pc.match_substring_regex(info["CLNSIG"].values, r"^\d[\d|,]*$")).as_py():
         raise VepcalError(
             f"{path} has numbers for CLNSIG, as ClinVar's VCF did until September 2017. "
             "Use a later release, or a variant_summary of that time."
         )
-    ids = _unless_missing(cells["ID"].cells())
+    ids = _unless_missing(scanned.ids)
     is_number = pc.ascii_is_decimal(ids)
     frequencies = (info[key].spread(info[key].values.cast(pa.float64())) for key in FREQUENCIES)
     return {
         "id": ids,
         "clinvar_id": pc.if_else(is_number, ids, None) if is_number.false_count else ids,
         "chrom": cells["CHROM"].map(contigs),
-        "pos": cells["POS"].cells(),
+        "pos": scanned.positions,
         "ref": cells["REF"].map(pc.ascii_upper),
         "alt": cells["ALT"].map(pc.ascii_upper),
         "gene": each_distinct(info["GENEINFO"], _symbols),

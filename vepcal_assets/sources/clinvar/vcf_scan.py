@@ -38,11 +38,14 @@ class _Found(NamedTuple):
     kept_size: Places  # one number
 
 
-def scan(text: bytes | memoryview, width: int, keys: Sequence[str]) -> dict[str, Coded] | None:
-    """The columns from CHROM to ALT, and each key's value, which is empty in a record that lacks it.
+class Scanned(NamedTuple):
+    positions: pa.Array
+    ids: pa.Array
+    coded: dict[str, Coded]  # CHROM, REF, ALT and each key's value, which is empty in a record that lacks it
 
-    None unless every line has `width` cells, and its line ending. A key has at most 15 letters.
-    """
+
+def scan(text: bytes | memoryview, width: int, keys: Sequence[str]) -> Scanned | None:
+    """None unless every line has `width` cells, and its line ending. A key has at most 15 letters."""
     if text[-1:] != b"\n":
         return None
     text = at_least(64, text)
@@ -56,10 +59,12 @@ def scan(text: bytes | memoryview, width: int, keys: Sequence[str]) -> dict[str,
     )
     if not _read_lines(content, width, tuple(map(_pattern, keys)), found):
         return None
-    return {
+    coded = {
         name: Coded(codes[row, :-1], Spans(kept, starts[row, : last + 1], ends[row, : last + 1]).cells())
-        for row, (name, last) in enumerate(zip(names, found.last_code, strict=True))
+        for row, (name, last) in enumerate(zip(names, last_code, strict=True))
     }
+    # In these two, each line in turn has the next code.
+    return Scanned(coded.pop("POS").values[1:], coded.pop("ID").values[1:], coded)
 
 
 def _pattern(key: str) -> tuple[np.uint64, ...]:
@@ -113,7 +118,7 @@ def _read_lines(text: Text, width: int, patterns: Any, found: _Found) -> bool:
             if (separator == _LINE_FEED) != (column == width - 1):
                 return False
             if _POS <= column <= _ID:
-                found.codes[np.uint64(column), np.uint64(line)] = _new_code(text, start, end, column, found)
+                _new_code(text, start, end, column, found)
             elif column < _SITE:
                 _note(text, start, end, column, line, found)
             start = end + 1

@@ -16,7 +16,7 @@ from vepcal_assets.files.coded import Coded
 from vepcal_assets.sources.scores import index
 from vepcal_assets.sources.scores.index import IndexedFile
 from vepcal_assets.sources.scores.keys import LETTER_BITS, NUMBER_BITS, SITE_SHIFT, Key, protein_key
-from vepcal_assets.sources.scores.packing import unpacked
+from vepcal_assets.sources.scores.packing import NOT_PACKED, unpacked
 from vepcal_assets.stats.inputs import Bools, Ints
 from vepcal_assets.storage.store import Store
 
@@ -103,8 +103,11 @@ class _Part:
         return self.file(index.ACCOUNTS).take(np.asarray(numbers))
 
     def accounts_and_changes(self, rows: Ints) -> pa.Table:
-        found = self.file(index.ROWS).take(rows)
-        changes = pc.coalesce(found["change"], unpacked(np.asarray(found["packed_change"])))
+        found = self.file(index.ROWS).take(rows, ["account", "packed_change"])
+        packed = np.asarray(found["packed_change"])
+        is_text = packed == NOT_PACKED
+        texts = self.file(index.ROWS).take(rows[is_text], ["change"])["change"].combine_chunks()
+        changes = pc.replace_with_mask(unpacked(packed), is_text, texts)
         return self.file(index.ACCOUNTS).take(np.asarray(found["account"])).append_column("change", changes)
 
     def find(self, kinds: Collection[str], names: pa.Array, keys: Ints) -> Iterator[Pairs]:
