@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vepcal_assets.files.cells import numbers_in
 from vepcal_assets.files.spreadsheet import write_csv
 from vepcal_assets.grading.block import Block, Grades
 from vepcal_assets.grading.columns import Added
@@ -23,6 +24,13 @@ _COLUMNS = [
     "source_after",
     "note",
 ]
+
+
+def scores_dropped(block: Block, column: str, grades: Grades) -> int:
+    """How many of the scores that stand in an added column give way to another, or to none."""
+    values, rows, is_no_number = numbers_in(pc.replace_substring(block.earlier(column), ",", "."))
+    is_dropped = is_no_number | ~(np.isnan(values) | np.isclose(values, grades.scores[rows], atol=1e-5))
+    return int(block.counted[np.unique(rows[is_dropped])].sum())
 
 
 @dataclass

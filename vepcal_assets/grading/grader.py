@@ -1,5 +1,6 @@
 """Blocks in, points or a reason out, whatever kind of file they came from."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cache, partial
@@ -28,6 +29,7 @@ from vepcal_assets.cohort.placement import Placer
 from vepcal_assets.config.assemblies import Assembly, one_assembly
 from vepcal_assets.errors import SettingsError, VepcalError
 from vepcal_assets.grading.block import Block, Form, Grades
+from vepcal_assets.grading.changes import scores_dropped
 from vepcal_assets.grading.columns import Added, Found
 from vepcal_assets.grading.job import Hindsight, Job, StartAgain
 from vepcal_assets.grading.locating import Located, locate
@@ -63,6 +65,7 @@ class Grader:
         self._scores = FileScores(form, self.found, self._own_scores, hindsight.scores if hindsight else None)
         self._refuse_clashes()
         self._introduce()
+        self._scores_dropped = Counter[str]()  # by column of an earlier grading
 
     def _find_scores(self) -> None:
         """Each predictor's scores are the file's own, else looked up, else those of an earlier lookup."""
@@ -164,6 +167,11 @@ class Grader:
                     for name, genes in shared
                 )
             )
+        for column, count in (+self._scores_dropped).items():
+            self.job.summary.note(
+                f"Earlier scores under {column!r} that were replaced or emptied: {count:,}. "
+                "Keep scores of your own in a column that grading does not add."
+            )
         if self.lookup:
             self.lookup.finish()
             self.job.summary.note(*self.lookup.notes)
@@ -210,7 +218,7 @@ class Grader:
         if finding.doubt:
             reason = np.where(cases.reason == Reason.NONE, finding.doubt, cases.reason)
             return replace(cases, score=np.full(len(reason), np.nan), reason=reason)
-        return replace(cases, margin=np.maximum(cases.margin, finding.margin))
+        return replace(cases, margin=np.maximum(cases.margin, finding.margins(cases.score)))
 
     def assembly(self) -> Assembly | None:
         stated = self.form.assembly() if self.form.assembly else None
@@ -297,6 +305,9 @@ class Grader:
                 graded, source = self.job.summary.predictors[scale.name], self.form.as_value(scale.source)
                 moved = self.job.changes.compare(block, self.added(scale), given, scale.name, source)
                 graded.changed = (graded.changed or 0) + moved
+            column = self.added(scale).score
+            if scale.name in self.looked_up and column in self.earlier(scale):
+                self._scores_dropped[column] += scores_dropped(block, column, given)
 
 
 def _has_any(block: Block, variants: list[Ints]) -> Bools:

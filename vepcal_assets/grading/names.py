@@ -65,7 +65,8 @@ def _alleles_in(codons: Sequence[_Codon]) -> list[Named]:
         return [next((codon for codon in possible if codon.is_in_splice_region), possible[0]).name]
     first = codons[0]
     there, stated = " or ".join(first.other_references), str(first.residues)[0]
-    return [Named(refusal=f"That residue of {first.name.transcript} is {there}, not {stated}.")]
+    refusal = f"That residue of {first.name.transcript} is {there}, not {stated}."
+    return [Named(refusal=refusal, is_wrong=first.name.states_transcript)]  # a gene has other isoforms
 
 
 def _codons(names: Sequence[Named], model: Model, reader: IndexReader | None) -> Iterator[_Codon]:

@@ -1,5 +1,6 @@
 """What a whole file shows of each column of scores: that it is rounded, or not what its header says."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from vepcal_assets.annotation.effects import matching
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.config.predictors import Entry
 from vepcal_assets.stats.inputs import Bools, Floats, sign
-from vepcal_assets.stats.rounding import decimals_needed
+from vepcal_assets.stats.rounding import decimals_needed, fit_in
 
 _SAMPLE = 2000  # distinct rows of scores, chosen by their hash so that the order of rows does not matter
 _TO_SHOW_ROUNDING = 10  # distinct scores; by chance, all would end in 0 once in ten billion files
@@ -27,9 +28,16 @@ _CLEAR_CORRELATION, _CLEAR_Z = 0.2, 3.5
 
 @dataclass(frozen=True)
 class Finding:
-    margin: float = 0.0  # half the step to which the scores were rounded
+    rounded_to: tuple[int, ...] = ()  # the decimals to which all or some scores were rounded, fewest last
     zero_is_missing: bool = False
     doubt: Reason = Reason.NONE
+
+    def margins(self, scores: Floats) -> Floats:
+        """How far each score may be from its value before it was rounded."""
+        margins = np.zeros(len(scores))
+        for decimals in self.rounded_to:
+            margins[fit_in(scores, decimals)] = 0.5 * 10.0**-decimals
+        return margins
 
 
 def zeros_for_missing(scores: Mapping[str, Floats], entries: Mapping[str, Entry]) -> dict[str, Bools]:
@@ -39,6 +47,17 @@ def zeros_for_missing(scores: Mapping[str, Floats], entries: Mapping[str, Entry]
     all_zeros, all_scores = sum(zeros.values()), sum(~np.isnan(values) for values in scores.values())
     is_coincidence = (rare_zeros >= 2) | ((rare_zeros == 1) & (all_zeros >= 2) & (all_zeros == all_scores))
     return {name: is_zero & is_coincidence for name, is_zero in zeros.items()}
+
+
+def _end_in_zero_too_often(scores: Floats, decimals: int) -> bool:
+    """Of the scores with one more decimal, one in ten ends in 0 by chance. Rounding leaves many more."""
+    rounded = int(fit_in(scores, decimals).sum())
+    others = int(fit_in(scores, decimals + 1).sum()) - rounded
+    if rounded * 9 <= others:
+        return False
+    share = rounded / (rounded + others)
+    log_odds = rounded * math.log10(share / 0.1) + (others and others * math.log10((1 - share) / 0.9))
+    return log_odds >= _TO_SHOW_ROUNDING
 
 
 def _mixed(hashes: NDArray[np.uint64], values: Floats) -> NDArray[np.uint64]:
@@ -92,7 +111,7 @@ class Plausibility:
         doubts |= dict.fromkeys(filter(self._is_rescaled, self._entries), Reason.OTHER_SCALE)
         return {
             name: Finding(
-                self._margin(name), zero_is_missing[name] or writes_zeros, doubts.get(name, Reason.NONE)
+                self._rounded_to(name), zero_is_missing[name] or writes_zeros, doubts.get(name, Reason.NONE)
             )
             for name in self._entries
         }
@@ -100,22 +119,29 @@ class Plausibility:
     def _distinct(self, name: str) -> Floats:
         return np.unique(self._sample[name][~np.isnan(self._sample[name])])
 
-    def _margin(self, name: str) -> float:
+    def _rounded_to(self, name: str) -> tuple[int, ...]:
+        """A sheet may have most of its scores from a page that rounds them, and a few from elsewhere."""
         decimals, published = self._decimals[name], self._entries[name].decimals
+        # Whole numbers among others show nothing, as CADD has only those from 30 on.
+        fewer = reversed(range(1, min(decimals, published or 0)))
+        of_some = [count for count in fewer if _end_in_zero_too_often(self._distinct(name), count)]
         if name in self._rounded_by_vep and decimals <= 2:
-            return 0.005
+            return (2, *of_some)
+        return (decimals, *of_some) if self._is_all_rounded(name) else tuple(of_some)
+
+    def _is_all_rounded(self, name: str) -> bool:
+        decimals, published = self._decimals[name], self._entries[name].decimals
         zero = [0.0] if self._zeros[name] else []  # which the sample may leave out
         distinct, limits = len(np.union1d(self._distinct(name), zero)), self._entries[name].range
         # Scores from 0 to 1 with one decimal or none have hardly that many values to take.
         possible = (limits[1] - limits[0]) * 10**decimals + 1 if limits else np.inf
         takes_most = self._scored[name] >= _TO_SHOW_A_SCALE and distinct > possible / 2
-        is_rounded = published and decimals < published and (distinct >= _TO_SHOW_ROUNDING or takes_most)
-        return float(0.5 * 10.0**-decimals) if is_rounded else 0.0
+        return decimals < (published or 0) and (distinct >= _TO_SHOW_ROUNDING or takes_most)
 
     def _has_too_many_zeros(self, name: str) -> bool:
         """Real scores are no likelier to be exactly 0 than to be just beside it."""
         is_spike = self._zeros[name] >= _LEAST_ZEROS and self._zeros[name] > self._near_zero[name]
-        is_coarse = self._decimals[name] == 1 or self._margin(name) > _NEAR_ZERO  # none is just beside 0
+        is_coarse = self._decimals[name] == 1 or 0 in self._rounded_to(name)  # none is just beside 0
         return not self._entries[name].often_zero and (
             (is_spike and not is_coarse) or self._zeros_in_a_row[name] > 0
         )

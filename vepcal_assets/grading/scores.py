@@ -176,9 +176,10 @@ class FileScores:
 
 def _notes_on(found: Found, finding: Finding) -> list[str]:
     column, title = repr(found.header), found.entry.title
+    steps = " or ".join(f"{10**-decimals:g}" for decimals in finding.rounded_to)
     notes = {
-        f"{column} is rounded to steps of {2 * finding.margin:g}, so each score got only the points "
-        "that every score which rounds to it would earn.": finding.margin,
+        f"{column} is rounded to steps of {steps}, in all or some rows. A rounded score got only the points "
+        "that every score which rounds to it would earn.": steps,
         f"The file has 0 for absent scores, so a 0 in {column} got no points.": finding.zero_is_missing,
         f"The values in {column} are not on the scale of {title}, so they got no points. They may be ranks, "
         "or rescaled.": finding.doubt == Reason.OTHER_SCALE,

@@ -5,17 +5,22 @@ from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from functools import cache
 
-from vepcal_assets.stats.inputs import Direction, Floats
+from vepcal_assets.stats.inputs import Bools, Direction, Floats
 
 DIGITS = 5
 _MOST_DECIMALS = 6
 _LARGEST_BOUND = 10_000
 
 
+def fit_in(scores: Floats, decimals: int) -> Bools:
+    """Whether each score can be written with so many decimals, allowing for the noise of a float32."""
+    return ~(abs(scores - scores.round(decimals)) > 2e-7 * abs(scores))
+
+
 def decimals_needed(scores: Floats, at_least: int = 0) -> int:
-    """The decimals that write all these scores, up to six, allowing for the noise of a float32."""
+    """The decimals that write all these scores, up to six."""
     for decimals in range(at_least, _MOST_DECIMALS):
-        if not (abs(scores - scores.round(decimals)) > 2e-7 * abs(scores)).any():
+        if fit_in(scores, decimals).all():
             return decimals
     return _MOST_DECIMALS
 

@@ -64,6 +64,7 @@ class Named(NamedTuple):
     assembly: Assembly | None = None  # where the name states it, or the model gave the position
     gene: str | None = None
     transcript: str | None = None
+    states_transcript: bool = False  # of a protein change; else the model chose the transcript
     strand: int | None = None
     base_change: str | None = None  # such as c.5558A>G
     protein_change: str | None = None  # as the name spells it, without "p."
@@ -212,7 +213,7 @@ class _Reader:
         if change := _SUBSTITUTION.fullmatch(name["rest"]):
             return self._substitution(transcript, change, note)
         if change := _PROTEIN_CHANGE.fullmatch(name["rest"]):
-            return self._protein_change(transcript, change, note)
+            return self._protein_change(transcript, change, note)._replace(states_transcript=True)
         if name["rest"].lower().startswith(("c.-", "c.*")):
             raise _RefusedError("The variant lies outside the coding sequence.")
         raise _RefusedError("Only a substitution of one base, such as c.5558A>G, can be read from a c. name.")

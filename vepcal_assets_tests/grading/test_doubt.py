@@ -201,10 +201,27 @@ def test_a_bar_separates_transcripts_in_the_whole_file(graded, small_blocks):
     assert (forwards[0], forwards[-1]) == ("4", "4")
 
 
-def test_a_late_third_decimal_shows_that_a_column_is_not_rounded(graded, small_blocks):
+def test_late_third_decimals_show_that_a_column_is_not_rounded(graded, small_blocks):
     rows = [f"a {number % 40 / 100 + 0.05:.2f}" for number in range(2000)]
+    later = [f"a {number / 1000:.3f}" for number in range(50, 450)]
     assert column(graded(table("id REVEL", rows), "in.tsv")[0], "revel_points", "\t")[0] == "-2"
-    assert column(graded(table("id REVEL", [*rows, "a 0.123"]), "in.tsv")[0], "revel_points", "\t")[0] == "-3"
+    assert column(graded(table("id REVEL", rows + later), "in.tsv")[0], "revel_points", "\t")[0] == "-3"
+
+
+def test_a_few_exact_scores_do_not_vouch_for_the_rounded_ones_beside_them(graded):
+    rows = [f"a {score}" for score in (0.29, 0.644, 0.183, *(number / 100 for number in range(31, 50)))]
+    text, summary = graded(table("id REVEL", rows), "in.tsv")
+    # 0.29 may be 0.294. The next two are thresholds, which a margin would cost their points.
+    assert column(text, "revel_points", "\t")[:3] == ["0", "1", "-2"]
+    assert "rounded to steps of 0.01" in str(summary)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_exact_scores_that_end_in_zero_by_chance_are_not_taken_as_rounded(graded, seed):
+    draw = random.Random(seed)
+    scores = [0.29, *(round(draw.random() ** 2, 3) for _ in range(draw.choice([12, 100, 3000])))]
+    text, _ = graded(table("id REVEL", [f"a {score}" for score in scores]), "in.tsv")
+    assert column(text, "revel_points", "\t")[0] == "-1"
 
 
 @pytest.mark.parametrize(

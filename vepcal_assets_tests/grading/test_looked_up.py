@@ -72,6 +72,17 @@ def test_scores_that_were_looked_up_serve_again_without_an_index(graded, config)
     assert summary.predictors["revel"].changed == 0
 
 
+def test_a_regrade_tells_of_scores_typed_into_a_column_that_it_fills(graded, config):
+    text, _ = graded("chrom,pos,ref,alt\n1,1,G,A\n1,50,C,T\n", config=config, assembly="hg38")
+    assert "replaced or emptied" not in str(graded(text, "same.csv", config=config, assembly="hg38")[1])
+
+    header, scored, unscored = (line.split(",") for line in text.splitlines())
+    unscored[header.index("revel_score")] = "0.7"
+    typed = "".join(",".join(cells) + "\n" for cells in (header, scored, unscored))
+    _, summary = graded(typed, "typed.csv", config=config, assembly="hg38")
+    assert "'revel_score' that were replaced or emptied: 1." in str(summary)
+
+
 def test_the_assembly_option_cannot_overrule_the_header(graded, config):
     with pytest.raises(VepcalError, match="assemblies disagree"):
         graded(BARE, "in.vcf", config=config, assembly="GRCh37")
