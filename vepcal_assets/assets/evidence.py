@@ -31,7 +31,7 @@ from vepcal_assets.config.settings import Settings
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.figures.evidence import local_posterior
 from vepcal_assets.files.cells import parse_scores
-from vepcal_assets.files.table import open_table
+from vepcal_assets.files.opening import open_table
 from vepcal_assets.stats import evidence as method
 from vepcal_assets.stats.bands import band_table
 from vepcal_assets.stats.inputs import CLINGEN_PRIOR, Floats

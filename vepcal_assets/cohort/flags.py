@@ -14,7 +14,7 @@ from vepcal_assets.config.assemblies import Assembly
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import is_among
 from vepcal_assets.files.keys import KEY_HEADERS, Keys, find_keys
-from vepcal_assets.files.table import open_table
+from vepcal_assets.files.opening import open_table
 from vepcal_assets.stats.inputs import Bools
 
 MAX_FREQUENCY = 0.01

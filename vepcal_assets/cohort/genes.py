@@ -11,7 +11,7 @@ import pandas as pd
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.keys import HEADERS
-from vepcal_assets.files.table import open_table
+from vepcal_assets.files.opening import open_table
 from vepcal_assets.stats.inputs import Bools, Ints
 
 # As in "NM_000527.5(LDLR)", and "LDLR (NM_000527.5)" or ANNOVAR's "LDLR(dist=5)".

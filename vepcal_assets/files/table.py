@@ -1,8 +1,8 @@
-"""The one reader of users' tables: delimited text (plain, gzip or zip), Parquet and xlsx."""
+"""A user's table, read a block at a time: delimited text (plain, gzip or zip), Parquet or xlsx."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -21,9 +21,7 @@ from vepcal_assets.errors import VepcalError, did_you_mean
 from vepcal_assets.files import streams, xlsx
 from vepcal_assets.files.cells import lowest_byte, tidy
 from vepcal_assets.files.header import (
-    SEARCH_ROWS,
     Names,
-    Search,
     find_other_header,
     search_lines,
     second_header,
@@ -31,8 +29,6 @@ from vepcal_assets.files.header import (
 from vepcal_assets.stats.inputs import Ints
 
 DELIMITERS = "\t;,|"  # in order of preference, since a header of tabs may well hold a comma
-_SINGLE_COLUMN = "\x1f"  # a delimiter that no text holds, so "0,75" stays one cell
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 Block = tuple[Ints, list[pa.Array]]  # row numbers as a spreadsheet shows them, and an array per column
 
@@ -73,7 +69,7 @@ class Table(ABC):
             found = [column for column in found if column == chosen]
         if len(found) > 1:
             remedy = f"Choose one with {option}" if len(set(found)) > 1 else "Rename one"
-            raise VepcalError(f"{self.where}: the columns {_listed(found)} are ambiguous. {remedy}.")
+            raise VepcalError(f"{self.where}: the columns {listed_names(found)} are ambiguous. {remedy}.")
         if chosen and not found:
             raise self.lacks(f"column {chosen!r}", option, did_you_mean(chosen, self.columns), like=[chosen])
         return found[0] if found else None
@@ -100,7 +96,7 @@ class Table(ABC):
         nearest_first = sorted(self.columns, key=likeness, reverse=True)
         return VepcalError(
             f"{self.where} has no {what}; its header, in row {self.header_row}, has "
-            f"{_listed(nearest_first, 8 if wanted else 30)}. Name the column with {option}.{hint}"
+            f"{listed_names(nearest_first, 8 if wanted else 30)}. Name the column with {option}.{hint}"
         )
 
     def batches(self, columns: Iterable[str], *, min_rows: int = 1) -> Generator[pd.DataFrame]:
@@ -243,7 +239,7 @@ class SheetTable(Table):
 
     @property
     def above(self) -> list[str]:
-        return list(map(_as_text, self.rows[self.header_row - 2])) if self.header_row > 1 else []
+        return list(map(cell_as_text, self.rows[self.header_row - 2])) if self.header_row > 1 else []
 
     def require_calculated(self, positions: Iterable[int]) -> None:
         """For columns in which an empty cell would be taken to say that there is nothing."""
@@ -264,58 +260,12 @@ class SheetTable(Table):
 
     def _column(self, position: int) -> pa.Array:
         """Its cells below the header. A value that is merged over several rows is that of each."""
-        cells = [_as_text(row[position]) for row in self.rows]
+        cells = [cell_as_text(row[position]) for row in self.rows]
         for merge in self.merges:
             if merge.left == position and self.header_row < merge.top <= len(cells):
                 for number in range(merge.top, min(merge.bottom, len(cells))):
                     cells[number] = cells[merge.top - 1]
         return pa.array(cells[self.header_row :], pa.string())
-
-
-def open_table(path: Path, names: Collection[str], *, header_optional: bool = False) -> Table:
-    """Opens a table whose header is the row that has the most of `names`, which passes over any title.
-
-    Of a workbook's visible sheets, it is the one whose header has the most.
-    With `header_optional`, a file with none of them is a bare list, whose columns are named from "1".
-    """
-    found = _candidates(path, Names(names), header_optional)
-    most = max(search.matches for _, search in found)
-    best = [(table, search) for table, search in found if search.matches == most]
-    if len(best) > 1:
-        sheets = [table.sheet for table, _ in best if isinstance(table, SheetTable)]
-        raise VepcalError(f"{path}: the sheets {_listed(sheets)} are ambiguous. Save one on its own.")
-    return _checked(*best[0])
-
-
-def open_tables(path: Path, names: Collection[str]) -> list[Table]:
-    """`open_table` for each visible sheet of a workbook that is not empty. Any other file is one table."""
-    return [_checked(table, search) for table, search in _candidates(path, Names(names), False)]
-
-
-def _candidates(path: Path, names: Names, header_optional: bool) -> list[tuple[Table, Search]]:
-    found: list[tuple[Table, Search]]
-    with streams.explained(path):
-        start = streams.magic(path)
-        if start.startswith(streams.PARQUET):
-            columns = [name.strip() for name in pq.read_schema(path).names]
-            found = [(ParquetTable(path, columns, 0), Search([columns], [0], names))]
-        elif start.startswith(_OLD_WORKBOOK):
-            raise VepcalError(f"{path} is an xls workbook, or has a password. Save it as xlsx, without one.")
-        elif start.startswith(streams.ZIP) and xlsx.is_workbook(path):
-            sheets = xlsx.read_sheets(path)
-            found = [_open_sheet(path, sheet, names, header_optional) for sheet in sheets if sheet.rows]
-        else:
-            found = [_open_text(path, names, header_optional)]
-    if not found:
-        raise VepcalError(f"{path} is empty, or all that it holds is on hidden sheets.")
-    return found
-
-
-def _checked(table: Table, search: Search) -> Table:
-    if len(table.columns) > limits.MAX_COLUMNS:
-        raise VepcalError(f"{table.where} has more than {limits.MAX_COLUMNS:,} columns, which is the limit.")
-    search.require_one_table(table.where)
-    return table
 
 
 def _merged(blocks: Iterator[Block], min_rows: int) -> Iterator[Block]:
@@ -331,38 +281,7 @@ def _merged(blocks: Iterator[Block], min_rows: int) -> Iterator[Block]:
             yield np.concatenate(rows), [pa.concat_arrays(parts) for parts in zip(*arrays, strict=True)]
 
 
-def _open_text(path: Path, names: Names, header_optional: bool) -> tuple[TextTable, Search]:
-    encoding = streams.text_encoding(path)
-    lines = list(streams.first_lines(path, SEARCH_ROWS, encoding))
-    if not "".join(lines).strip():
-        raise VepcalError(f"{path} is empty.")
-    # VEP's "##" lines include its command, whose list of dbNSFP columns can outdo the header.
-    uncommented = ["\n" if line.startswith("## ") else line for line in lines]
-    present = [delimiter for delimiter in DELIMITERS if any(delimiter in line for line in uncommented)]
-    searches = {delimiter: search_lines(uncommented, delimiter, names) for delimiter in present or "\t"}
-    delimiter = max(searches, key=lambda delimiter: searches[delimiter].fit())
-    search = searches[delimiter]
-    if header_optional and not search.matches:
-        return TextTable(path, ["1"], 0, _SINGLE_COLUMN, [], encoding), search
-    header = [name.strip() for name in search.rows[search.index]] or [""]
-    first_line, next_line = search.numbers[search.index : search.index + 2]
-    delimiter = delimiter if len(header) > 1 else _SINGLE_COLUMN
-    return TextTable(path, header, first_line, delimiter, lines[: next_line - 1], encoding), search
-
-
-def _open_sheet(
-    path: Path, sheet: xlsx.Sheet, names: Names, header_optional: bool
-) -> tuple[SheetTable, Search]:
-    rows = sheet.rows
-    first_rows = [[_as_text(cell) for cell in row] for row in rows[:SEARCH_ROWS]]
-    search = Search(first_rows, range(1, len(first_rows) + 1), names)
-    if header_optional and not search.matches:
-        return SheetTable(path, [str(n + 1) for n in range(len(rows[0]))], 0, *sheet), search
-    header = [name.strip() for name in first_rows[search.index]]
-    return SheetTable(path, header, search.index + 1, *sheet), search
-
-
-def _as_text(value: object) -> str:
+def cell_as_text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
@@ -370,5 +289,5 @@ def _too_long(cells: pa.Array) -> pa.Array:
     return pc.greater(pc.binary_length(cells), limits.MAX_CELL_BYTES)
 
 
-def _listed(names: Sequence[str], most: int = 30) -> str:
+def listed_names(names: Sequence[str], most: int = 30) -> str:
     return ", ".join(repr(name[:60]) for name in names[:most]) + (", ..." if len(names) > most else "")

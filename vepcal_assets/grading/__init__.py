@@ -6,7 +6,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from vepcal_assets.errors import SettingsError, VepcalError
-from vepcal_assets.files.table import SheetTable, TextTable, open_tables
+from vepcal_assets.files.opening import open_tables
+from vepcal_assets.files.table import SheetTable, TextTable
 from vepcal_assets.grading.formats.table import TableGrader
 from vepcal_assets.grading.formats.table_copies import graded_text, write_parquet
 from vepcal_assets.grading.formats.vcf import VcfGrader

@@ -27,7 +27,8 @@ from vepcal_assets.files.cells import as_arrow, as_text, parse_scores
 from vepcal_assets.files.commas import Commas, comma_signs
 from vepcal_assets.files.faults import Faults
 from vepcal_assets.files.keys import KEY_HEADERS, Keys, allele_names, find_column, find_columns, find_keys
-from vepcal_assets.files.table import Table, open_table
+from vepcal_assets.files.opening import open_table
+from vepcal_assets.files.table import Table
 from vepcal_assets.sources.raw import Manifest, Snapshot, as_raw, score_column
 from vepcal_assets.storage.store import Store
 

@@ -15,7 +15,7 @@ from vepcal_assets.config.predictors import CATALOGUE, NAME_PATTERN, catalogue_k
 from vepcal_assets.errors import VepcalError, did_you_mean
 from vepcal_assets.files.cells import NUMBER, as_arrow, as_text, bad_cell
 from vepcal_assets.files.keys import HEADERS as KEY_HEADERS
-from vepcal_assets.files.table import open_table
+from vepcal_assets.files.opening import open_table
 from vepcal_assets.stats.inputs import Direction, sign
 from vepcal_assets.stats.points import EVIDENCE, LEVELS
 

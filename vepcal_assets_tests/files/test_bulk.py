@@ -10,7 +10,7 @@ from vepcal_assets.errors import VepcalError
 from vepcal_assets.files import bulk
 from vepcal_assets.files.coded import Coded, combinations
 from vepcal_assets.files.fields import Fields
-from vepcal_assets.files.table import open_table
+from vepcal_assets.files.opening import open_table
 
 cells = st.text("ab\N{GREEK SMALL LETTER ALPHA}\0", max_size=3) | st.text("ab", min_size=7, max_size=18)
 

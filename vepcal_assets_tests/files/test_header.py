@@ -4,7 +4,7 @@ import pytest
 
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import parse_scores
-from vepcal_assets.files.table import open_table
+from vepcal_assets.files.opening import open_table
 
 NAMES = ["id", "gene", "build", "revel", "cadd", "ea", "pathogenic", "variant", ""]
 

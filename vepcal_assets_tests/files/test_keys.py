@@ -2,8 +2,8 @@ import pyarrow as pa
 import pytest
 
 from vepcal_assets.files.keys import KEY_HEADERS, find_keys
+from vepcal_assets.files.opening import open_table
 from vepcal_assets.files.protein_keys import protein_pairs
-from vepcal_assets.files.table import open_table
 
 
 def keys_of(tmp_path, text):

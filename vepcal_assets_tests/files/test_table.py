@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from vepcal_assets.config import limits
 from vepcal_assets.errors import VepcalError
 from vepcal_assets.files.cells import parse_scores
-from vepcal_assets.files.table import open_table
+from vepcal_assets.files.opening import open_table
 
 CLEAN = "label,score\nP,0.75\nB,0.1\nB,\n"
 EXPECTED = (["P", "B", "B"], [0.75, 0.1, -1])

@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 
 from vepcal_assets.errors import VepcalError
-from vepcal_assets.files.table import open_table, open_tables
+from vepcal_assets.files.opening import open_table, open_tables
 from vepcal_assets.files.xlsx_edit import SheetEdit, write_edited
 from vepcal_assets_tests.workbooks import parts
 

@@ -12,8 +12,9 @@ from vepcal_assets.annotation.headers import EFFECT_HEADERS, find_effect_columns
 from vepcal_assets.config.predictors import Predictor
 from vepcal_assets.files import streams
 from vepcal_assets.files.keys import ALLELE, KEY_HEADERS, Keys, find_keys
+from vepcal_assets.files.opening import open_table
 from vepcal_assets.files.protein_keys import ACCESSION
-from vepcal_assets.files.table import Table, TextTable, open_table
+from vepcal_assets.files.table import Table, TextTable
 from vepcal_assets.sources.scores import index
 
 _TRANSCRIPTS = [("transcript_id", "Ensembl_transcriptid", "transcript"), ("Feature", "FeatureID")]
