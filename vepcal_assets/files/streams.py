@@ -7,9 +7,8 @@ import struct
 import threading
 import zipfile
 import zlib
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import partial
@@ -68,15 +67,9 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def in_threads[Item, Result](work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterator[Result]:
-    """Works on some blocks while the next is read, in order. Unlike `Executor.map`, holds only a few."""
+    """Works on some blocks while the next is read, in order, and holds only a few."""
     with ThreadPoolExecutor(_THREADS) as pool:
-        pending: deque[Future[Result]] = deque()
-        for block in blocks:
-            pending.append(pool.submit(work, block))
-            if len(pending) > _THREADS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from pool.map(work, blocks, buffersize=_THREADS)
 
 
 def made_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:

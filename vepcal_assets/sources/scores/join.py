@@ -53,7 +53,8 @@ def join_scores(
     # A protein's gene is learned from all of its variants, so those stay together.
     blocks = np.array_split(order, 1 if by_protein else len(variants) // BLOCK_VARIANTS + 1)
     join = partial(_joined_block, reader=reader, placer=placer, has_effects=has_effects)
-    return pd.concat(streams.in_threads(join, map(variants.take, blocks))).take(np.argsort(order))
+    needed = variants[[*ALLELE, "gene", "protein", "protein_change"]]
+    return pd.concat(streams.in_threads(join, map(needed.take, blocks))).take(np.argsort(order))
 
 
 def _joined_block(
