@@ -81,8 +81,11 @@ def explain(
     lookup = open_lookup(scales, config, lambda: on, required=(), release=None) if name.chrom else None
     finder = lookup.finder if lookup else None
     alleles = _alleles(name, job, finder, has_scores=bool(scores))
-    if finder and name.alt and (fault := _contradiction(name, finder)):
-        raise VepcalError(f"{variant}: {fault} Check the variant, its strand and its assembly.")
+    if finder and name.alt and _has_wrong_reference(name, finder):
+        raise VepcalError(
+            f"{variant}: on {finder.reader.assembly}, the reference base at {name.chrom}:{name.pos} is not "
+            f"{name.ref}. Check the variant, its strand and its assembly."
+        )
 
     typed = {headers[predictor]: str(score) for predictor, score in numbers.items()}
     table = _table(variant, alleles, typed | ({} if delta_score is None else {"SpliceAI": str(delta_score)}))
@@ -139,7 +142,7 @@ def _assembly_of_settings(job: Job) -> Assembly | None:
 
 
 def _alleles(name: Named, job: Job, finder: Finder | None, *, has_scores: bool) -> list[Named]:
-    if not name.codon or not job.placer:
+    if not name.transcript or not job.placer:
         return [name]
     (alleles,) = alleles_of([name], job.placer.model, finder.reader if finder else None)
     if alleles[0].refusal:
@@ -152,19 +155,10 @@ def _alleles(name: Named, job: Job, finder: Finder | None, *, has_scores: bool) 
     return alleles
 
 
-def _contradiction(name: Named, finder: Finder) -> str | None:
-    """What the score files say against an allele's reference base or its protein change."""
+def _has_wrong_reference(name: Named, finder: Finder) -> bool:
     cells = [pa.array([str(part)]) for part in (name.chrom, name.pos, name.ref, name.alt)]
-    found, _, wrong_reference = finder.find(allele_key(*map(Coded.of, cells)), cells)
-    if wrong_reference.any():
-        return (
-            f"on {finder.reader.assembly}, the reference base at {name.chrom}:{name.pos} is not {name.ref}."
-        )
-    (stated,) = residue_pairs(pa.array([name.protein_change], pa.string())).to_pylist()
-    scored = {pair for entries in found for pair in residue_pairs(entries.change).drop_null().to_pylist()}
-    if stated and scored and stated not in scored:
-        return f"that allele changes {' or '.join(' to '.join(pair) for pair in sorted(scored))}."
-    return None
+    _, _, wrong_reference = finder.find(allele_key(*map(Coded.of, cells)), cells)
+    return bool(wrong_reference.any())
 
 
 def _table(variant: str, alleles: Sequence[Named], typed: Mapping[str, str]) -> Table:

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from vepcal_assets.annotation.effects import residue_pairs
 from vepcal_assets.files.coded import Coded
-from vepcal_assets.sources.scores.keys import SITE_SHIFT, Key, bases_of
+from vepcal_assets.files.keys import ALLELE
+from vepcal_assets.sources.scores.keys import SITE_SHIFT, Key, allele_key, bases_of
 from vepcal_assets.sources.scores.proteins import column
 from vepcal_assets.stats.inputs import Ints
 from vepcal_assets.transcripts.model import SPLICE_REGION, Model
@@ -24,8 +25,9 @@ def alleles_of(names: Sequence[Named], model: Model | None, reader: IndexReader 
     """The alleles that each name may stand for. Those of a protein change come from the score files.
 
     Where they have none, a protein change is placed at its codon's base that is nearest to an exon's end.
+    A name whose residues they contradict is refused.
     """
-    alleles = [[name] for name in names]
+    alleles = [[name] for name in (_checked_residues(names, reader) if reader else names)]
     owners = [at for at, name in enumerate(names) if name.codon for _ in (name, *name.otherwise)]
     readings = [reading for name in names if name.codon for reading in (name, *name.otherwise)]
     if not readings or not model:
@@ -36,6 +38,31 @@ def alleles_of(names: Sequence[Named], model: Model | None, reader: IndexReader 
     for at, own in codons.items():
         alleles[at] = _alleles_in(own)
     return alleles
+
+
+def _checked_residues(names: Sequence[Named], reader: IndexReader) -> list[Named]:
+    """Refuses each name, such as c.845G>A (p.Cys282Trp), whose allele has another protein change."""
+    checked = list(names)
+    places = [at for at, name in enumerate(names) if name.alt and name.protein_change and not name.refusal]
+    if not places:
+        return checked
+    chrom, pos, ref, alt, change = (
+        pa.array([getattr(names[at], part) for at in places]) for part in (*ALLELE, "protein_change")
+    )
+    key = allele_key(Coded.of(chrom), Coded.each(pos), Coded.of(ref), Coded.of(alt))
+    scored: dict[int, set[str]] = defaultdict(set)
+    for entries in map(reader.entries, reader.hits(reader.at_sites(key))):
+        residues = residue_pairs(entries.change).to_pylist()
+        for asked, pair in zip(entries.variant.tolist(), residues, strict=True):
+            if pair:
+                scored[asked].add(pair)
+    stated = residue_pairs(change).to_pylist()
+    for asked, pairs in scored.items():
+        if stated[asked] and stated[asked] not in pairs:
+            name, changes = names[places[asked]], " or ".join(" to ".join(pair) for pair in sorted(pairs))
+            refusal = f"On {name.transcript}, {name.base_change} changes {changes}."
+            checked[places[asked]] = Named(refusal=refusal, is_wrong=True)
+    return checked
 
 
 class _Codon(NamedTuple):

@@ -1,6 +1,5 @@
 """What a whole file shows of each column of scores: that it is rounded, or not what its header says."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from vepcal_assets.annotation.effects import matching
 from vepcal_assets.annotation.reasons import Reason
 from vepcal_assets.config.predictors import Entry
+from vepcal_assets.grading.rounded_in_part import Tally
 from vepcal_assets.stats.inputs import Bools, Floats, sign
 from vepcal_assets.stats.rounding import decimals_needed, fit_in
 
@@ -49,17 +49,6 @@ def zeros_for_missing(scores: Mapping[str, Floats], entries: Mapping[str, Entry]
     return {name: is_zero & is_coincidence for name, is_zero in zeros.items()}
 
 
-def _end_in_zero_too_often(scores: Floats, decimals: int) -> bool:
-    """Of the scores with one more decimal, one in ten ends in 0 by chance. Rounding leaves many more."""
-    rounded = int(fit_in(scores, decimals).sum())
-    others = int(fit_in(scores, decimals + 1).sum()) - rounded
-    if rounded * 9 <= others:
-        return False
-    share = rounded / (rounded + others)
-    log_odds = rounded * math.log10(share / 0.1) + (others and others * math.log10((1 - share) / 0.9))
-    return log_odds >= _TO_SHOW_ROUNDING
-
-
 def _mixed(hashes: NDArray[np.uint64], values: Floats) -> NDArray[np.uint64]:
     return pd.util.hash_array(hashes ^ values.view(np.uint64))
 
@@ -72,6 +61,7 @@ class Plausibility:
         self._sample = dict.fromkeys(entries, np.zeros(0))
         self._hashes: NDArray[np.uint64] = np.zeros(0, np.uint64)  # of the sample's rows
         self._decimals = dict.fromkeys(entries, 0)  # the most that any score needs
+        self._tallies = {name: Tally(entry.decimals or 0) for name, entry in entries.items()}
         self._zeros, self._near_zero, self._zeros_in_a_row = (Counter[str]() for _ in range(3))
         self._scored = Counter[str]()  # missense variants
         self._fit_to_verdicts = Counter[str]()  # the scores that fit, less those that do not
@@ -86,6 +76,7 @@ class Plausibility:
             values = of_missense[name]
             self._scored[name] += int((~np.isnan(values)).sum())
             self._decimals[name] = decimals_needed(values, self._decimals[name])
+            self._tallies[name].add(values)
             may_be_code = (values == -1) | ((values == 0) & (not entry.often_zero))
             rows[name] = np.where(may_be_code | np.isnan(values), np.nan, values)
 
@@ -120,11 +111,9 @@ class Plausibility:
         return np.unique(self._sample[name][~np.isnan(self._sample[name])])
 
     def _rounded_to(self, name: str) -> tuple[int, ...]:
-        """A sheet may have most of its scores from a page that rounds them, and a few from elsewhere."""
         decimals, published = self._decimals[name], self._entries[name].decimals
-        # Whole numbers among others show nothing, as CADD has only those from 30 on.
-        fewer = reversed(range(1, min(decimals, published or 0)))
-        of_some = [count for count in fewer if _end_in_zero_too_often(self._distinct(name), count)]
+        fewer = reversed(range(min(decimals, published or 0)))
+        of_some = filter(self._tallies[name].shows_rounding_to, fewer)
         if name in self._rounded_by_vep and decimals <= 2:
             return (2, *of_some)
         return (decimals, *of_some) if self._is_all_rounded(name) else tuple(of_some)
@@ -141,7 +130,8 @@ class Plausibility:
     def _has_too_many_zeros(self, name: str) -> bool:
         """Real scores are no likelier to be exactly 0 than to be just beside it."""
         is_spike = self._zeros[name] >= _LEAST_ZEROS and self._zeros[name] > self._near_zero[name]
-        is_coarse = self._decimals[name] == 1 or 0 in self._rounded_to(name)  # none is just beside 0
+        decimals = self._decimals[name]
+        is_coarse = decimals == 1 or (decimals == 0 and self._is_all_rounded(name))  # none is just beside 0
         return not self._entries[name].often_zero and (
             (is_spike and not is_coarse) or self._zeros_in_a_row[name] > 0
         )

@@ -202,8 +202,8 @@ def test_a_bar_separates_transcripts_in_the_whole_file(graded, small_blocks):
 
 
 def test_late_third_decimals_show_that_a_column_is_not_rounded(graded, small_blocks):
-    rows = [f"a {number % 40 / 100 + 0.05:.2f}" for number in range(2000)]
-    later = [f"a {number / 1000:.3f}" for number in range(50, 450)]
+    rows = [f"a {number % 40 / 100 + 0.05:.2f}" for number in range(240)]
+    later = [f"a {number / 1000:.3f}" for number in range(45, 445) if number % 10] * 6
     assert column(graded(table("id REVEL", rows), "in.tsv")[0], "revel_points", "\t")[0] == "-2"
     assert column(graded(table("id REVEL", rows + later), "in.tsv")[0], "revel_points", "\t")[0] == "-3"
 
@@ -216,11 +216,26 @@ def test_a_few_exact_scores_do_not_vouch_for_the_rounded_ones_beside_them(graded
     assert "rounded to steps of 0.01" in str(summary)
 
 
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.99])
+def test_a_long_column_that_is_rounded_in_part(graded, share):
+    draw = random.Random(0)
+    scores = [0.29, *(round(draw.random(), 2 if draw.random() < share else 3) for _ in range(3000))]
+    text, _ = graded(table("id REVEL", [f"a {score}" for score in scores]), "in.tsv")
+    assert column(text, "revel_points", "\t")[0] == "0"
+
+
+def test_one_exact_score_among_whole_numbers_of_cadd(graded):
+    rows = [f"missense {score}" for score in (17, 17.3, *range(18, 40))]
+    text, _ = graded(table("consequence CADD_phred", rows), "in.tsv")
+    assert column(text, "cadd_points", "\t")[:2] == ["-1", "-2"]
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_exact_scores_that_end_in_zero_by_chance_are_not_taken_as_rounded(graded, seed):
     draw = random.Random(seed)
     scores = [0.29, *(round(draw.random() ** 2, 3) for _ in range(draw.choice([12, 100, 3000])))]
-    text, _ = graded(table("id REVEL", [f"a {score}" for score in scores]), "in.tsv")
+    rows = [f"a {score}" for score in scores for _ in range(draw.choice([1, 1, 30]))]  # as a cohort repeats
+    text, _ = graded(table("id REVEL", rows), "in.tsv")
     assert column(text, "revel_points", "\t")[0] == "-1"
 
 

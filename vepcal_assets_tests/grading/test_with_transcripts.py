@@ -279,6 +279,7 @@ def test_a_name_in_two_columns_is_placed(graded, lab, rows):
         ("variant", "NM_000001.2:c.99999A>G", "its name gives no one allele"),
         ("variant", "NM_000001.2(DEF2):c.29G>A", "its name gives no one allele"),
         ("variant", "NM_000001.2:c.29G>A (p.Arg9Gln)", "its name gives no one allele"),
+        ("variant", "NM_000001.2:c.29G>A (p.Arg10Trp)", "its name gives no one allele"),
         ("variant", "NM_000001.2:p.Gly10Trp", "its name gives no one allele"),
         ("variant", "ABC1 G10W", "nothing is known about splicing"),  # as another isoform may number it
         ("variant", "ABC1 R9000Q", "nothing is known about splicing"),
