@@ -57,7 +57,8 @@ def _build(inputs: Inputs) -> Output:
     from vepcal_assets.sources.clinvar import load_release  # numba is slow to import
 
     snapshot = load_release(_source(inputs), inputs.store, cache_if_down=False)
-    records = raw.snapshot_columns(snapshot, ["clinvar_id", *ALLELE, "significance", "review_status"])
+    names = ["clinvar_id", *ALLELE, *raw.LABELS]
+    records = raw.snapshot_columns(snapshot, names).to_pandas(categories=raw.LABELS)
     kinds = records["significance"].map(labels.classify, na_action="ignore")
     members = {
         **{f"{kind} records": kinds == kind for kind in ("pathogenic", "benign", "uncertain", "conflicting")},

@@ -1,16 +1,17 @@
 """clinvar_raw: the source's records, in one set of columns."""
 
 import datetime
+from collections import Counter
 from pathlib import Path
 
-import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vepcal_assets.assets.step import Inputs, Outputs, Step
 from vepcal_assets.checks import cohort
 from vepcal_assets.checks.check import Kind, warns
 from vepcal_assets.cohort import labels
-from vepcal_assets.cohort.funnel import REASONS, by_value
+from vepcal_assets.cohort.funnel import REASONS
 from vepcal_assets.config.declared import declare
 from vepcal_assets.config.predictors import CATALOGUE, Predictor
 from vepcal_assets.config.settings import Settings
@@ -22,6 +23,7 @@ from vepcal_assets.storage.staging import Output
 
 RAW = "clinvar_raw"
 MAX_AGE_DAYS = 90
+LABELS = ["significance", "review_status"]  # quicker to read as codes than as text
 # The fields of a predictor that bear on reading its scores.
 READING = Predictor.model_fields.keys() - {
     "cutoffs",
@@ -78,23 +80,21 @@ def prune_cache(outputs: Outputs) -> None:
         prune(outputs.settings, outputs.store, names_in_use=names, conversion=conversion)
 
 
-def snapshot_columns(snapshot: Snapshot, names: list[str]) -> pd.DataFrame:
-    records = snapshot.records
-    coded = [name for name in names if name in ("significance", "review_status")]
-    table = (
-        pq.ParquetFile(records, read_dictionary=coded).read(names) if isinstance(records, Path) else records
-    )
-    frame: pd.DataFrame = table.select(names).to_pandas(categories=coded)
-    return frame
+def snapshot_columns(snapshot: Snapshot, names: list[str]) -> pa.Table:
+    if not isinstance(snapshot.records, Path):
+        return snapshot.records.select(names)
+    with pq.ParquetFile(snapshot.records, read_dictionary=LABELS) as file:
+        return file.read(names)
 
 
 def _build(inputs: Inputs) -> Output:
     settings = inputs.settings
     snapshot = loader(settings.source.kind).load(settings, inputs.store, cache_if_down=inputs.cache_if_down)
     manifest = snapshot.manifest
-    terms = snapshot_columns(snapshot, ["significance"])["significance"].value_counts(dropna=False)
-    kinds = terms.groupby(by_value(pd.Series(terms.index), labels.classify)).sum()
-    counts = {REASONS.get(str(kind), str(kind).title()): n for kind, n in kinds.nlargest(len(kinds)).items()}
+    kinds = Counter[str]()
+    for term in snapshot_columns(snapshot, ["significance"])["significance"].value_counts().to_pylist():
+        kinds[labels.classify(term["values"])] += term["counts"]
+    counts = {REASONS.get(kind, kind.title()): count for kind, count in kinds.most_common()}
     return Output(
         Result(manifest=manifest),
         {"records": snapshot.records},

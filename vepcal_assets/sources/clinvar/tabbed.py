@@ -6,7 +6,9 @@ which shows a cut that a table's reader has to allow; and with no quotes, blocks
 
 import datetime
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +20,8 @@ from vepcal_assets.files import streams
 from vepcal_assets.files.coded import Coded
 from vepcal_assets.sources.raw import FEW_VALUES, RAW_SCHEMA
 
-BLOCK_BYTES = 32_000_000
+BLOCK_BYTES = 20_000_000
+_MOST_WAITING = 16  # blocks, which are unpacked while numba takes half a second to start
 # The raw schema, with columns that repeat their cells as dictionaries.
 CODED_SCHEMA = pa.schema(
     field.with_type(pa.dictionary(pa.int32(), field.type)) if field.name in FEW_VALUES else field
@@ -38,6 +41,7 @@ class ClinvarFile[Cells]:
     label_field: str
     assembly: Assembly | None
     date: datetime.date | None = None
+    threads: int = 2  # that parse, beside the one that unpacks and writes
 
 
 def headers(head: list[str]) -> list[str]:
@@ -70,5 +74,11 @@ def read_records[Cells](file: ClinvarFile[Cells]) -> Iterator[pa.Table]:
         return pa.table({name: columns.get(name, nulls) for name in CODED_SCHEMA.names}).cast(CODED_SCHEMA)
 
     blocks = streams.line_blocks(file.path, skip_lines=len(file.head), size=BLOCK_BYTES)
-    with streams.explained(file.path), closing(blocks):
-        yield from streams.in_threads(parse, blocks)
+    with streams.explained(file.path), closing(blocks), ThreadPoolExecutor(file.threads) as pool:
+        waiting: deque[Future[pa.Table]] = deque()
+        for block in blocks:
+            waiting.append(pool.submit(parse, block))
+            while waiting and (waiting[0].done() or len(waiting) > _MOST_WAITING):
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

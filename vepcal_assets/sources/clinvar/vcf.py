@@ -36,6 +36,7 @@ def open_vcf(path: Path, head: list[str]) -> ClinvarFile[Scanned]:
         label_field="CLNSIG",
         assembly=named.pop() if len(named) == 1 else None,
         date=date,
+        threads=1,  # which keeps up
     )
 
 
