@@ -64,7 +64,6 @@ class Named(NamedTuple):
     assembly: Assembly | None = None  # where the name states it, or the model gave the position
     gene: str | None = None
     transcript: str | None = None
-    states_transcript: bool = False  # of a protein change; else the model chose the transcript
     strand: int | None = None
     base_change: str | None = None  # such as c.5558A>G
     protein_change: str | None = None  # as the name spells it, without "p."
@@ -73,6 +72,7 @@ class Named(NamedTuple):
     otherwise: tuple[Named, ...] = ()  # a gene's protein change, as its other MANE transcripts number it
     refusal: str | None = None  # a place beside it is a guess, which can only withhold points
     is_wrong: bool = False  # and not only beyond what the model can read
+    states_transcript: bool = False  # of a protein change; else the model chose the transcript
 
 
 class _RefusedError(Exception):
